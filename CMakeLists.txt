@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.20)
+project(allot VERSION 0.1.0 LANGUAGES C)
+
+option(ALLOT_TESTS "Also build the unit tests and the fake driver (needs cmocka)" OFF)
+option(ALLOT_WERROR "Treat compiler warnings as errors" OFF)
+option(ALLOT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/Compiler.cmake)
+include(cmake/Libraries.cmake)
+include(cmake/Layers.cmake)
+
+add_subdirectory(src)
+
+if(ALLOT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

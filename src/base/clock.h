@@ -1,0 +1,11 @@
+/* Time for deadlines and intervals: milliseconds on a clock that is never set back. */
+#pragma once
+
+#include <stdint.h>
+
+#define NO_DEADLINE INT64_MAX
+
+int64_t clock_ms(void);
+/* What poll() takes to wait until the deadline. */
+int clock_poll_timeout(int64_t deadline_ms);
+void clock_sleep_ms(int64_t duration_ms);

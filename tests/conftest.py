@@ -1,0 +1,30 @@
+"""Where the programs under test are. `./test` installs them and sets these variables."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+
+def folder_named_by(variable):
+    if variable not in os.environ:
+        pytest.fail(f"{variable} is not set: run the tests through ./test", pytrace=False)
+    return Path(os.environ[variable]).resolve()
+
+
+@pytest.fixture(scope="session")
+def prefix():
+    """The installed tree: bin/allot and libexec/allot/."""
+    return folder_named_by("ALLOT_TEST_PREFIX")
+
+
+@pytest.fixture(scope="session")
+def build():
+    """The build tree, which holds the fake driver and the tests' own programs."""
+    return folder_named_by("ALLOT_TEST_BUILD")
+
+
+@pytest.fixture(scope="session")
+def conda():
+    """The conda environment with HTCondor's tools and other real programs."""
+    return folder_named_by("ALLOT_TEST_CONDA")
