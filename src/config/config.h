@@ -1,0 +1,59 @@
+/* A machine's configuration, in HTCondor's language and knob names.
+ *
+ * Loading checks the syntax, and that every knob of knobs.h can be expanded. A knob that is set
+ * to nothing counts as unset. Each name also answers to its daemon's prefix, as in STARTD.START;
+ * a name that knobs.h lacks, such as a member of STARTD_ATTRS, takes STARTD's. */
+#pragma once
+
+#include "base/strlist.h"
+#include "classad/expr.h"
+#include "config/macros.h"
+
+typedef struct Config Config;
+
+typedef struct {
+    /* Gives ALLOT_CONFIG, XDG_CONFIG_HOME, HOME and the _CONDOR_ overrides. NULL for none. */
+    const StrList *environment;
+    const char *path; /* read this file instead of looking for one */
+    const char *text; /* or this text, which origins call "config" */
+    bool system;      /* never look in a home folder */
+} ConfigSource;
+
+Config *config_load(const ConfigSource *source, Error *error);
+/* From this process's environment. */
+Config *config_load_default(Error *error);
+void config_destroy(Config *config);
+DEFINE_OWNED(Config, config_destroy)
+
+/* Each getter leaves *value as it is where the knob is unset and has no default. Errors begin
+ * "file:line: KNOB: ". Numbers and booleans may be written as expressions. */
+bool config_int(const Config *config, const char *name, int64_t least, int64_t most, int64_t *value,
+                Error *error);
+bool config_real(const Config *config, const char *name, double least, double most, double *value,
+                 Error *error);
+bool config_bool(const Config *config, const char *name, bool *value, Error *error);
+/* The caller frees *value, which must start as NULL. */
+bool config_string(const Config *config, const char *name, char **value, Error *error);
+/* The caller owns *value, which must start as NULL. */
+bool config_expr(const Config *config, const char *name, Expr **value, Error *error);
+/* Adds the items between commas and blanks. */
+bool config_list(const Config *config, const char *name, StrList *items, Error *error);
+
+/* Whether it has a value, if only its default. */
+bool config_has(const Config *config, const char *name);
+/* Whether a file, a template named in one, or the environment gave it a value. */
+bool config_is_set(const Config *config, const char *name);
+/* Puts "file:line: KNOB: " before the error's message. Returns false. */
+bool config_wrap(const Config *config, const char *name, Error *error);
+/* Sets the message, then does the same. */
+bool config_error(const Config *config, const char *name, Error *error, const char *format, ...)
+    PRINTF_LIKE(4);
+/* Adds the whole names, less any daemon's prefix, that begin so and have a value, in the order of
+ * their first definition. MACHINE_RESOURCE_ gives the MACHINE_RESOURCE_INVENTORY_ names too. */
+void config_names(const Config *config, const char *prefix, StrList *names);
+
+/* Each belongs to the configuration. */
+const StrList *config_files(const Config *config);
+const StrList *config_warnings(const Config *config);
+/* Equal for two configurations whose settings have the same effect, wherever they were made. */
+uint64_t config_fingerprint(const Config *config);

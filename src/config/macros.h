@@ -1,0 +1,56 @@
+/* The table of macros behind a configuration or a submit file. Names ignore letter case. Values
+ * are kept as written and expanded when read: see expand.h. */
+#pragma once
+
+#include "base/error.h"
+
+/* Where a definition was made. */
+typedef struct {
+    const char *file; /* with line 0, a description such as "the command line" */
+    int line;
+} Origin;
+
+/* Puts "file:line: " before the error's message. Returns false. */
+bool origin_wrap(Origin origin, Error *error);
+/* "file:line", for the caller to free. */
+char *origin_text(Origin origin);
+
+/* The table owns a macro and its strings. The macro and its name last as long as the table, as
+ * does every origin's file; the value lasts until the name is set again. */
+typedef struct {
+    const char *name; /* as first spelled */
+    const char *value;
+    Origin origin;
+    bool literal;  /* the value is text, never expanded */
+    bool used;     /* it was read by macros_use() or by an expansion */
+    unsigned live; /* see macros_set_literal() */
+} Macro;
+
+typedef struct Macros Macros;
+
+Macros *macros_new(void);
+void macros_destroy(Macros *macros);
+DEFINE_OWNED(Macros, macros_destroy)
+
+/* NAME = VALUE. A $(NAME) in the value stands for what the name held before. Fails only if the
+ * value grows past the limit. */
+bool macros_define(Macros *macros, const char *name, const char *value, Origin origin,
+                   Error *error);
+/* Sets text that is never expanded, such as a queue item. `live` is zero, or bits of the caller's
+ * choosing that an expansion reports if it reads this macro. The origin is "built in". */
+void macros_set_literal(Macros *macros, const char *name, const char *value, unsigned live);
+
+/* NULL if it was never set. An empty value is a definition, though HTCondor's commands and knobs
+ * mostly take it for none. */
+const Macro *macros_find(const Macros *macros, const char *name);
+/* The same, and marks it used. */
+const Macro *macros_use(Macros *macros, const char *name);
+/* In order of first definition: for (const Macro *m = NULL; (m = macros_next(macros, m));) */
+const Macro *macros_next(const Macros *macros, const Macro *previous);
+/* Grows whenever macros_define() is called: while it stays, only literals have changed. */
+uint64_t macros_revision(const Macros *macros);
+
+/* From now on a look-up tries SCOPE.NAME before NAME. The scope is borrowed, or NULL for none. */
+void macros_set_scope(Macros *macros, const char *scope);
+/* A copy of a file's name that lasts as long as the table. */
+const char *macros_keep_name(Macros *macros, const char *file);
