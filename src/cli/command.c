@@ -1,0 +1,211 @@
+#include "cli/command.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/buf.h"
+#include "base/strlist.h"
+#include "base/text.h"
+
+/* Steps through every option that exists under the name by which the command was called. */
+typedef struct {
+    size_t table;
+    const Option *option;
+} OptionWalk;
+
+static bool walk_options(const Invocation *invocation, OptionWalk *walk)
+{
+    const Command *command = invocation->command;
+    while (walk->table < COUNT_OF(command->options) && command->options[walk->table]) {
+        walk->option = walk->option ? walk->option + 1 : command->options[walk->table];
+        if (!walk->option->name)
+            *walk = (OptionWalk){.table = walk->table + 1};
+        else if (walk->option->shortest || !invocation->as_condor)
+            return true;
+    }
+    return false;
+}
+
+static const char *dashes_of(const Option *option)
+{
+    return option->shortest ? "-" : "--";
+}
+
+static char *called_name(const Invocation *invocation)
+{
+    return invocation->as_condor ? xstrdup(invocation->command->condor_name)
+                                 : xasprintf("allot %s", invocation->command->name);
+}
+
+typedef struct {
+    int dashes;
+    char *name;
+    const char *rest; /* from the "=" or ":" after the name, or "" */
+} Typed;
+
+static bool is_spelled(const Option *option, const Typed *typed, bool exactly)
+{
+    if (*typed->rest == ':' && !option->takes_suffix)
+        return false;
+    if (!option->shortest)
+        return typed->dashes == 2 && text_equal(typed->name, option->name);
+    if (exactly)
+        return text_equal(typed->name, option->name);
+    return strlen(typed->name) >= (size_t)option->shortest && text_after(option->name, typed->name);
+}
+
+static const Option *find_by_name(const Invocation *invocation, const Typed *typed, bool exactly)
+{
+    for (OptionWalk walk = {0}; walk_options(invocation, &walk);)
+        if (is_spelled(walk.option, typed, exactly))
+            return walk.option;
+    return NULL;
+}
+
+/* -g, and -g2 with a number joined on. Other joined values would swallow mistyped options. */
+static const Option *find_by_letter(const Invocation *invocation, const char *word)
+{
+    const bool numeric = !word[2 + strspn(word + 2, "0123456789")];
+    for (OptionWalk walk = {0}; walk_options(invocation, &walk);)
+        if (walk.option->letter == word[1] && (!word[2] || (numeric && walk.option->value)))
+            return walk.option;
+    return NULL;
+}
+
+static bool refuse_unknown(const Invocation *invocation, const char *word, const Typed *typed,
+                           Error *error)
+{
+    Suggestion nearest = {.typed = typed->name};
+    const Option *meant = NULL;
+    for (OptionWalk walk = {0}; walk_options(invocation, &walk);) {
+        suggestion_offer(&nearest, walk.option->name);
+        const bool cut_short = strlen(typed->name) > 2 && text_after(walk.option->name, typed->name);
+        if (nearest.best == walk.option->name || (cut_short && !meant))
+            meant = walk.option;
+    }
+    if (meant)
+        return error_set(error, "unknown option %s (did you mean %s%s?)", word, dashes_of(meant),
+                         meant->name);
+    AUTO_FREE char *name = called_name(invocation);
+    return error_set(error, "unknown option %s (see `%s --help`)", word, name);
+}
+
+static bool take_value(Invocation *invocation, const char *joined, Error *error)
+{
+    const Option *option = invocation->option;
+    invocation->value = joined;
+    if (!option->value)
+        return !joined || error_set(error, "%s%s takes no value", dashes_of(option), option->name);
+    if (!joined && !*invocation->words)
+        return error_set(error, "%s%s needs a value: %s", dashes_of(option), option->name,
+                         option->value);
+    if (!joined)
+        invocation->value = *invocation->words++;
+    return true;
+}
+
+static bool read_option(Invocation *invocation, const char *word, Error *error)
+{
+    const int dashes = word[1] == '-' ? 2 : 1;
+    const size_t length = strcspn(word + dashes, "=:");
+    AUTO_FREE char *name = xstrndup(word + dashes, length);
+    const Typed typed = {dashes, name, word + dashes + length};
+
+    invocation->suffix = *typed.rest == ':' ? typed.rest + 1 : "";
+    if ((invocation->option = find_by_letter(invocation, word)))
+        return take_value(invocation, word[2] ? word + 2 : NULL, error);
+    if ((invocation->option = find_by_name(invocation, &typed, true)) ||
+        (invocation->option = find_by_name(invocation, &typed, false)))
+        return take_value(invocation, *typed.rest == '=' ? typed.rest + 1 : NULL, error);
+    if (text_equal(name, "help") || text_equal(name, "h")) {
+        command_print_help(invocation);
+        exit(EXIT_SUCCESS);
+    }
+    return refuse_unknown(invocation, word, &typed, error);
+}
+
+int option_next(Invocation *invocation, Error *error)
+{
+    if (!invocation->options_ended && text_equal(*invocation->words, "--")) {
+        invocation->options_ended = true;
+        invocation->words++;
+    }
+    if (!*invocation->words)
+        return OPTION_END;
+    const char *word = *invocation->words++;
+    if (invocation->options_ended || word[0] != '-' || !word[1]) {
+        invocation->value = word;
+        return OPTION_WORD;
+    }
+    return read_option(invocation, word, error) ? invocation->option->id : OPTION_ERROR;
+}
+
+bool option_expect_none(Invocation *invocation, Error *error)
+{
+    const int found = option_next(invocation, error);
+    if (found != OPTION_WORD)
+        return found == OPTION_END;
+    AUTO_FREE char *name = called_name(invocation);
+    return error_set(error, "`%s` takes no argument, but was given \"%s\"", name,
+                     invocation->value);
+}
+
+bool option_blame(const Invocation *invocation, Error *error)
+{
+    return error_wrap(error, "%s%s", dashes_of(invocation->option), invocation->option->name);
+}
+
+static void print_option(const Option *option)
+{
+    AUTO(Buf) spelling = {0};
+    if (option->letter)
+        buf_addf(&spelling, "-%c, ", option->letter);
+    buf_addf(&spelling, "%s%s", dashes_of(option), option->name);
+    if (option->value)
+        buf_addf(&spelling, " %s", option->value);
+    printf("  %-22s  %s\n", buf_text(&spelling), option->help);
+}
+
+void command_print_help(const Invocation *invocation)
+{
+    const Command *command = invocation->command;
+    AUTO_FREE char *name = called_name(invocation);
+    AUTO(StrList) forms = {0};
+    strlist_split(&forms, command->usage, "\n");
+    printf("Usage: %s%s%s\n", name, forms.count ? " " : "", forms.count ? forms.items[0] : "");
+    for (size_t i = 1; i < forms.count; i++)
+        printf("       %s %s\n", name, forms.items[i]);
+    printf("\n%s.\n", command->summary);
+    if (command->details)
+        printf("%s\n", command->details);
+
+    const char *heading = "\nOptions:\n";
+    for (OptionWalk walk = {0}; walk_options(invocation, &walk);) {
+        if (walk.option->help) {
+            fputs(heading, stdout);
+            heading = "";
+            print_option(walk.option);
+        }
+    }
+    AUTO(StrList) examples = {0};
+    strlist_split(&examples, command->example, "\n");
+    printf("\nExample%s:\n", examples.count > 1 ? "s" : "");
+    for (size_t i = 0; i < examples.count; i++)
+        printf("  %s\n", examples.items[i]);
+}
+
+void command_warn(const char *format, ...)
+{
+    AUTO(Buf) text = {0};
+    AUTO(Buf) printable = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buf_vaddf(&text, format, arguments);
+    va_end(arguments);
+    buf_add_printable(&printable, buf_text(&text));
+    /* Clients merge the two streams, and expect what was printed first to come first. */
+    fflush(stdout);
+    fprintf(stderr, "%s: %s\n", program_invocation_short_name, buf_text(&printable));
+}

@@ -1,0 +1,54 @@
+/* What a command is, and how it reads its words. Each command's file defines one Command, and
+ * commands.c lists them; help text follows from these tables. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    int id; /* above 0; what option_next() returns for it */
+    const char *name;
+    const char *value; /* as help shows it, such as "EXPR"; NULL if the option takes none */
+    const char *help;  /* NULL keeps it out of help, as for a second spelling */
+    /* Above 0: HTCondor's option, with one dash or two, cut to no fewer letters than this.
+     * 0: allot's own, with two dashes, never cut, and unknown under the condor_* names. */
+    int shortest;
+    char letter;       /* a one-letter form of allot's own option, such as -g */
+    bool takes_suffix; /* as in -af:jr */
+} Option;
+
+typedef struct Invocation Invocation;
+
+typedef struct {
+    const char *name;        /* NULL if it has only HTCondor's name */
+    const char *condor_name; /* or NULL */
+    const char *summary;
+    const char *usage;        /* the words after the name; a line for each form */
+    const char *details;      /* or NULL */
+    const char *example;      /* whole command lines */
+    const Option *options[3]; /* tables, each ending with {0} */
+    /* Returns the exit status. A message left in the error is printed. */
+    int (*run)(Invocation *invocation, Error *error);
+} Command;
+
+struct Invocation {
+    const Command *command;
+    bool as_condor;      /* called by its condor_* name */
+    char **words;        /* those not read yet, ending with NULL */
+    bool options_ended;  /* a "--" has been read */
+    const char *value;   /* of the option, or the word, that was read last */
+    const char *suffix;  /* what followed that option's colon, or "" */
+    const Option *option;
+};
+
+enum { OPTION_END = 0, OPTION_WORD = -1, OPTION_ERROR = -2 };
+
+/* Reads the next word: an option's id, or one of the above. --help prints help and exits. */
+int option_next(Invocation *invocation, Error *error);
+/* For a command that takes neither options nor words. */
+bool option_expect_none(Invocation *invocation, Error *error);
+/* Puts the option that was read last before the error's message. Returns false. */
+bool option_blame(const Invocation *invocation, Error *error);
+
+void command_print_help(const Invocation *invocation);
+/* One line on standard error, safe for a terminal whatever the arguments hold. */
+void command_warn(const char *format, ...) PRINTF_LIKE(1);

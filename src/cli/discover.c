@@ -1,0 +1,33 @@
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/commands.h"
+
+static int run(Invocation *invocation, Error *error)
+{
+    AUTO_FREE char *program = path_installed("libexec/allot/condor/condor_gpu_discovery");
+    AUTO(StrList) argv = {0};
+    strlist_add(&argv, program);
+    for (char **word = invocation->words; *word; word++) {
+        const bool wants_help = text_equal(*word, "--help");
+        if (wants_help) {
+            command_print_help(invocation);
+            return EXIT_SUCCESS;
+        }
+        strlist_add(&argv, *word);
+    }
+    execv(program, argv.items);
+    error_system(error, "cannot run %s", program);
+    return EXIT_FAILURE;
+}
+
+const Command command_discover = {
+    .name = "discover",
+    .summary = "Print this machine's GPUs as HTCondor's discovery program does",
+    .usage = "[FLAGS]",
+    .details = "It takes the flags of condor_gpu_discovery, which `allot discover -help` lists.",
+    .example = "allot discover -extra -uuid",
+    .run = run,
+};

@@ -1,0 +1,80 @@
+/* How a command talks to the daemon. It starts one on demand, and a request that a dying daemon
+ * left unanswered is repeated to its successor. Constraints are evaluated by the caller, so that
+ * a costly one delays nobody else. */
+#pragma once
+
+#include "base/message.h"
+#include "classad/ad.h"
+#include "daemon/selection.h"
+
+typedef struct Client Client;
+
+/* Warnings (such as settings that differ from the daemon's) go through `warn`. */
+Client *client_open(void (*warn)(const char *format, ...) PRINTF_LIKE(1), Error *error);
+void client_close(Client *client);
+DEFINE_OWNED(Client, client_close)
+
+/* Adds what one JOB word names: 12, 12.3, 12-211, `last` or a user's name. */
+bool client_select(Client *client, Selection *selection, const char *word, Error *error);
+
+/* Ads, each owned by the list. {0} is an empty one. */
+typedef struct {
+    Ad **items;
+    size_t count;
+} AdList;
+
+void ad_list_clear(AdList *list);
+DEFINE_AUTO(AdList, ad_list_clear)
+
+/* Sees each job's ad, chained to its cluster's, and returns false to stop. The ad is borrowed:
+ * take a reference to keep it. The visitor must not use the client. */
+typedef bool JobVisitor(Ad *job, void *context);
+
+typedef enum {
+    JOBS_QUEUED = 1, /* in the order of their ids */
+    JOBS_ENDED = 2,  /* those that left the queue, latest first; after the queued ones if both */
+    JOBS_WITH_REASONS = 4, /* idle jobs get AllotWaitReason, one line that says why */
+} JobScope;
+
+/* `scope` is JobScopes or-ed together. A job that kept its output for `allot logs` names the
+ * files in Out and Err, like any other. A running job has RemoteHost and AssignedGPUs. */
+bool client_each_job(Client *client, const Selection *selection, unsigned scope, JobVisitor *visit,
+                     void *context, Error *error);
+
+/* Each slot, followed by its dynamic slots. */
+bool client_slots(Client *client, AdList *slots, Error *error);
+
+/* One ad for each card or MIG slice, however often it is shared, also those out of service.
+ * Besides discovery's properties: Id (as advertised), Index (nvidia-smi's, if known), State,
+ * Reason (or ""), Shares, Jobs (a list of "12.0") and, where true, Simulated.
+ * `notes` gets what is wrong with the machine as a whole, such as a broken driver. */
+bool client_gpus(Client *client, AdList *gpus, StrList *notes, Error *error);
+
+/* A submission takes two steps, since its files name their own cluster. A reserved id that is
+ * not submitted is given back when the client closes. */
+bool client_reserve_cluster(Client *client, int *cluster_id, Error *error);
+/* True once all of it is on disk. `jobs` are chained to `cluster` and have ProcId 0, 1, 2...
+ * `warnings` gets a line for each kind of job that this machine can never run. */
+bool client_submit(Client *client, const Ad *cluster, Ad *const *jobs, size_t count,
+                   StrList *warnings, Error *error);
+
+typedef enum { CONTROL_REMOVE, CONTROL_FORCE_REMOVE, CONTROL_HOLD, CONTROL_RELEASE } Control;
+
+typedef enum {
+    CONTROL_DONE,        /* recorded; a running job may still be in its grace time */
+    CONTROL_NOT_FOUND,   /* not in the queue */
+    CONTROL_ALREADY,     /* it was already removed, or held */
+    CONTROL_WRONG_STATE, /* such as releasing a job that is not held, or holding a `run` job */
+} ControlResult;
+
+/* `reason` may be NULL. Fills one result for each id. */
+bool client_control(Client *client, Control control, const char *reason, const JobId *ids,
+                    size_t count, ControlResult *results, Error *error);
+
+/* Waits until no selected job is idle or running, or the deadline (base/clock.h) has passed, which
+ * is no error. By then their logs and outputs are written. */
+bool client_wait(Client *client, const Selection *selection, int64_t deadline_ms, bool *finished,
+                 Error *error);
+
+/* Any other request of daemon/protocol.h. A reply that holds an error fails with it. */
+bool client_call(Client *client, const Message *request, Message *reply, Error *error);

@@ -1,0 +1,34 @@
+/* Which jobs a request means: those in any of the ranges or of any of the owners.
+ * {0} means every job. */
+#pragma once
+
+#include "base/message.h"
+#include "job/state.h"
+
+enum { EVERY_PROC = -1 };
+
+typedef struct {
+    int first_cluster;
+    int last_cluster;
+    int proc; /* or EVERY_PROC */
+} JobRange;
+
+typedef struct {
+    JobRange *ranges;
+    size_t range_count;
+    StrList owners;
+} Selection;
+
+/* 12, 12.3 or 12-211. */
+bool job_range_parse(const char *text, JobRange *range);
+bool job_range_contains(const JobRange *range, JobId id);
+
+void selection_add(Selection *selection, JobRange range);
+bool selection_is_everything(const Selection *selection);
+bool selection_contains(const Selection *selection, JobId id, const char *owner);
+
+void selection_write(const Selection *selection, Message *message);
+bool selection_read(Selection *selection, const Message *message, Error *error);
+
+void selection_clear(Selection *selection);
+DEFINE_AUTO(Selection, selection_clear)
