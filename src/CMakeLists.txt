@@ -6,6 +6,7 @@ allot_layer(base)
 # config
 
 # gpu
+allot_layer(gpu allot_base ${CMAKE_DL_LIBS})
 
 # job
 

@@ -1,0 +1,115 @@
+/* The record of one GPU, whatever its vendor. Discovery fills it in; everything above reads it.
+ *
+ * A reading that is not known is NULL or DEVICE_UNKNOWN, never "" or 0. A device owns its strings,
+ * and a set owns its devices. */
+#pragma once
+
+#include "base/message.h"
+
+enum { DEVICE_UNKNOWN = -1 };
+
+/* VENDOR_OPENCL is any other maker's card, found through OpenCL. */
+typedef enum { VENDOR_NVIDIA, VENDOR_AMD, VENDOR_OPENCL } Vendor;
+
+typedef enum {
+    DEVICE_WHOLE,     /* a card, or one of an AMD card's partitions */
+    DEVICE_MIG,       /* a slice */
+    DEVICE_MIG_PARENT /* a card in MIG mode: only its slices are offered */
+} DeviceKind;
+
+/* From worst to best. */
+typedef enum {
+    LINK_NONE,
+    LINK_NUMA_NODE,
+    LINK_PCIE_SWITCH,
+    LINK_DIRECT /* NVLink or XGMI */
+} LinkKind;
+
+typedef struct {
+    char *peer_bus_id;
+    LinkKind kind;
+} Link;
+
+typedef struct {
+    char *name;
+    char *architecture;   /* AMD's, such as gfx90a */
+    int64_t capability;   /* NVIDIA's, as major * 100 + minor */
+    int64_t memory_bytes; /* of the whole device, however it is shared */
+    int64_t compute_units;
+    int64_t cores_per_unit;
+    int64_t clock_khz;
+    int64_t ecc_enabled;    /* 0 or 1 */
+    int64_t driver_version; /* the newest CUDA that the driver runs: 12040 for 12.4 */
+    char *driver_release;   /* such as 550.54.15 */
+    char *opencl_version;   /* such as 3.0 */
+    /* Read only under -dynamic. */
+    int64_t fan_percent;
+    int64_t power_milliwatts;
+    int64_t temperature_celsius;
+    int64_t ecc_single_bit_errors;
+    int64_t ecc_double_bit_errors;
+    int64_t busy_percent;
+    int64_t memory_used_bytes;
+} DeviceProperties;
+
+typedef struct {
+    Vendor vendor;
+    DeviceKind kind;
+    bool simulated;
+    char *id;      /* as advertised under the flags in force; NULL for one that is not offered */
+    char *problem; /* why it is left out; NULL for a healthy one */
+
+    char *uuid;   /* whole, with its GPU- or MIG- prefix. AMD's partitions may share one */
+    char *bus_id; /* 0000:17:00.0, in lower case */
+    char *node;   /* /dev/nvidia1 or /dev/dri/renderD128, without $ALLOT_SYSROOT */
+    int64_t minor;
+
+    /* A slice has its parent's bus_id, node, minor, smi_index, numa_node and links. */
+    char *parent_uuid;
+    int64_t gpu_instance;
+    int64_t compute_instance;
+
+    /* The three numberings, each of the whole machine with nothing hidden. Slices have only the
+     * first. An AMD device has ROCr's index in all three, an OpenCL device its ordinal. */
+    int64_t smi_index;     /* nvidia-smi's and NVML's */
+    int64_t default_index; /* CUDA's, fastest first; of unlike cards known only under -by-index */
+    int64_t pci_index;     /* CUDA's under CUDA_DEVICE_ORDER=PCI_BUS_ID */
+
+    DeviceProperties properties;
+
+    int64_t numa_node;
+    Link *links; /* to other cards; only a report has them */
+    size_t link_count;
+} Device;
+
+typedef struct {
+    Device *items;
+    size_t count;
+} DeviceSet;
+
+/* A device of which nothing else is known. */
+Device device_of(Vendor vendor, DeviceKind kind);
+Device device_copy(const Device *device);
+/* Copies from the other device each reading that this one lacks. */
+void device_fill_in(Device *device, const Device *other);
+void device_clear(Device *device);
+DEFINE_AUTO(Device, device_clear)
+
+/* "NVIDIA", "AMD" or "OpenCL". */
+const char *vendor_name(Vendor vendor);
+/* Whether both are one device, as in two reports. Two shares of a card are; two slices are not. */
+bool device_same(const Device *a, const Device *b);
+/* Keeps the better of this and any link that is recorded to that peer. */
+void device_add_link(Device *device, const char *peer_bus_id, LinkKind kind);
+LinkKind device_link(const Device *a, const Device *b);
+
+/* Adds the device to the message, which may hold several and other fields too. */
+void device_encode(const Device *device, Message *message);
+
+/* Adds a device_of(). Like any addition, it may move the others. */
+Device *device_set_add(DeviceSet *set, Vendor vendor, DeviceKind kind);
+Device *device_set_add_copy(DeviceSet *set, const Device *device);
+/* Adds every device that is encoded in the message. */
+void device_set_decode(DeviceSet *set, const Message *message);
+void device_set_clear(DeviceSet *set);
+DEFINE_AUTO(DeviceSet, device_set_clear)

@@ -1,0 +1,53 @@
+/* The only place where GPU ids are parsed and printed. Returned strings are the caller's to free.
+ *
+ *     GPU-a1b2c3d4, GPU-a1b2c3d4-00, GPU-a1b2c3d4-0000-4000-8000-00000000000a    NVIDIA card
+ *     MIG-11111111-0000-5000-8000-000000000001, MIG-GPU-<card's UUID>/1/0        slice
+ *     GPU-00aa11bb22cc33dd                                                       AMD card
+ *     CUDA3, GPU3 (AMD), OCL3                                                    by index
+ *     3                                                                          nvidia-smi's */
+#pragma once
+
+#include "base/error.h"
+#include "gpu/device.h"
+
+typedef enum {
+    ID_GPU_UUID, /* whole, or any prefix */
+    ID_MIG_UUID,
+    ID_CUDA_INDEX,
+    ID_AMD_INDEX,
+    ID_OPENCL_INDEX,
+    ID_SMI_INDEX
+} IdForm;
+
+typedef struct {
+    IdForm form;
+    const char *text; /* the text that was parsed, not a copy */
+    int64_t index;    /* DEVICE_UNKNOWN for a UUID */
+    bool whole;       /* a UUID that is not shortened */
+} Id;
+
+typedef enum { ID_STYLE_SHORT_UUID, ID_STYLE_UUID, ID_STYLE_INDEX } IdStyle;
+
+/* False if the text has none of the forms above. Letter case does not matter. */
+bool id_parse(const char *text, Id *id);
+
+/* The device that the id names, pointing into the set. It may be a MIG parent or have a problem.
+ * An advertised id always names its device; any other form must fit exactly one. */
+const Device *id_resolve(const DeviceSet *set, const char *text, Error *error);
+
+/* The id of a member of the set. A short UUID is lengthened until it fits no other member; a
+ * slice's is never shortened; a device with no UUID of its own goes by its index. */
+char *id_print(const DeviceSet *set, const Device *device, IdStyle style);
+/* Whether the device has a UUID that no other member of the set has. */
+bool id_uuid_is_unique(const DeviceSet *set, const Device *device);
+/* Another spelling of device->id for each share, counted from 0: GPU-a0223334, GPU-a0223334-4,
+ * GPU-a0223334-44... NULL once there is no other that names the device. */
+char *id_of_share(const Device *device, size_t share);
+/* The id as part of an attribute's name: GPU_a1b2c3d4. */
+char *id_attribute_name(const char *text);
+
+/* GPU-a1b2c3d4-0000-..., or MIG-... for a slice, from the bytes that CUDA and OpenCL give. */
+char *id_uuid_of_bytes(const unsigned char bytes[16], DeviceKind kind);
+/* GPU-00aa11bb22cc33dd, as ROCr prints a KFD unique_id; NULL for 0, which means none. */
+char *id_uuid_of_amd(uint64_t unique_id);
+char *id_bus(unsigned domain, unsigned bus, unsigned device, unsigned function);
