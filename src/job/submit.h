@@ -1,0 +1,46 @@
+/* The submit language: a description in, job ads out. It reads the user's files and environment,
+ * so it runs only in the client. It creates nothing. */
+#pragma once
+
+#include "base/error.h"
+#include "base/strlist.h"
+#include "classad/ad.h"
+
+enum { SUBMIT_JOB_LIMIT = 1000000, SUBMIT_FILE_LIMIT = 64 << 20 };
+
+/* One cluster. {0} is an empty one. */
+typedef struct {
+    Ad *cluster; /* all that the first job has, but ProcId and JobStatus */
+    Ad **jobs;   /* each chained to the cluster's ad, and holding only what differs from it */
+    size_t count;
+    StrList logs;     /* the event logs' full paths, each once, for the caller to create */
+    StrList warnings; /* for after the job's id */
+} Submission;
+
+void submission_clear(Submission *submission);
+DEFINE_AUTO(Submission, submission_clear)
+
+typedef enum {
+    SUBMIT_TO_QUEUE, /* what this machine cannot do is refused */
+    SUBMIT_DRY_RUN,  /* HTCondor's attributes, for any kind of job */
+} SubmitPurpose;
+
+/* All that a description is read under. It owns nothing, and each pointer may be NULL. */
+typedef struct {
+    int64_t cluster_id;
+    SubmitPurpose purpose;
+    const char *file_system_domain; /* by default the host's name */
+    const StrList *definitions;     /* NAME=VALUE, set before the first line */
+    const StrList *appended;        /* lines put before the first queue statement */
+    const char *queue;              /* what follows `queue`, for a description without one */
+    const char *batch_name;
+    size_t job_limit; /* 0 for SUBMIT_JOB_LIMIT */
+    bool skip_file_checks;
+    bool allow_crlf_script;
+    bool hide_unused;
+} SubmitSettings;
+
+/* `path` names the text in messages, and is NULL for standard input. After a failure the
+ * submission is empty. */
+bool submit_expand(const char *text, size_t length, const char *path,
+                   const SubmitSettings *settings, Submission *submission, Error *error);
