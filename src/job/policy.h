@@ -1,0 +1,29 @@
+/* A job's own rules for when it is held, released, removed or run again. These functions only
+ * decide: the caller makes the change, through state.h. */
+#pragma once
+
+#include "classad/ad.h"
+#include "job/hold.h"
+
+typedef enum {
+    POLICY_NONE,
+    POLICY_HOLD,
+    POLICY_RELEASE,
+    POLICY_REMOVE,
+    POLICY_REQUEUE, /* stop it if it runs, and make it idle */
+    POLICY_COMPLETE,
+} PolicyAction;
+
+typedef struct {
+    PolicyAction action;
+    Hold why; /* the reason is for any action, the codes for a hold */
+} Verdict;
+
+/* False if policy_periodic() can never give this job anything but POLICY_NONE. */
+bool policy_is_periodic(const Ad *job);
+/* For a job in the queue, of any status. Never POLICY_COMPLETE. */
+Verdict policy_periodic(const Ad *job, int64_t now);
+/* After job_mark_exited(): POLICY_COMPLETE, POLICY_REQUEUE or POLICY_HOLD. */
+Verdict policy_at_exit(const Ad *job, int64_t now);
+/* Whether a completed or removed job is still listed in the queue, by leave_in_queue. */
+bool policy_stays_in_queue(const Ad *job, int64_t now);

@@ -1,0 +1,15 @@
+/* What a job may ask about the slot that it gets:
+ *
+ *     $$(Attribute)  $$(Attribute:default)  $$([expression])  $$(DOLLARDOLLAR)
+ *
+ * What they give is text: it is not expanded again, and stays inside its argument or variable. */
+#pragma once
+
+#include "classad/ad.h"
+
+/* The job as it runs in that slot: an ad chained to the job's, with each string expanded, arguments
+ * and environment included. It is just another reference to the job if there is nothing to expand.
+ * NULL on failure, with an error that is fit for a hold reason. */
+Ad *slot_macros_expand(const Ad *job, const Ad *slot, int64_t now, Error *error);
+/* Text that expands to the given text. The caller frees it. */
+char *slot_macros_escape(const char *text);

@@ -1,0 +1,78 @@
+/* A job's id and status, and the changes that its ad goes through, with HTCondor's attributes.
+ * Each change edits only the job's own ad, and time is an input.
+ *
+ * A run and a status are apart, since a job is held or removed before its processes have ended:
+ *
+ *     job_mark_started
+ *     job_mark_held, _removed           at any time
+ *     job_mark_run_ended                once for every start
+ *     job_mark_exited                   if it ended by itself; then ask policy_at_exit()
+ *     job_mark_completed, _requeued or _held
+ */
+#pragma once
+
+#include "classad/ad.h"
+#include "job/hold.h"
+
+enum { JOB_ANY_PROC = -1 };
+
+typedef struct {
+    int64_t cluster;
+    int64_t proc; /* JOB_ANY_PROC stands for the whole cluster */
+} JobId;
+
+typedef struct {
+    char text[48];
+} JobIdText;
+
+/* "12.3", or "12" for a whole cluster. */
+bool job_id_parse(const char *text, JobId *id);
+/* For printf("%s", job_id_text(id).text). */
+JobIdText job_id_text(JobId id);
+int job_id_compare(JobId a, JobId b);
+/* Whether `id` is that job, or is in that cluster. */
+bool job_id_covers(JobId job_or_cluster, JobId id);
+JobId job_id_of(const Ad *job);
+
+typedef enum {
+    JOB_UNKNOWN = 0,
+    JOB_IDLE = 1,
+    JOB_RUNNING = 2,
+    JOB_REMOVED = 3,
+    JOB_COMPLETED = 4,
+    JOB_HELD = 5,
+    JOB_TRANSFERRING_OUTPUT = 6,
+    JOB_SUSPENDED = 7,
+} JobStatus;
+
+JobStatus job_status_of(const Ad *job);
+/* "idle", "running" and so on. */
+const char *job_status_name(JobStatus status);
+/* As in condor_q's ST column. */
+char job_status_letter(JobStatus status);
+
+/* What one run used. */
+typedef struct {
+    double user_seconds;
+    double system_seconds;
+    int64_t peak_memory_kb; /* 0 if unknown */
+} JobUsage;
+
+/* Takes RemoteHost, each Assigned* attribute and the provisioned amounts from the job's own slot.
+ */
+void job_mark_started(Ad *job, const Ad *slot, int64_t now);
+/* The job leaves its slot. The usage may be NULL. */
+void job_mark_run_ended(Ad *job, const JobUsage *usage, int64_t now);
+/* The status is as waitpid() gives it. */
+void job_mark_exited(Ad *job, int wait_status);
+void job_mark_completed(Ad *job, int64_t now);
+/* Idle again, to run anew. */
+void job_mark_requeued(Ad *job, const char *reason, int64_t now);
+void job_mark_held(Ad *job, const Hold *hold, int64_t now);
+void job_mark_released(Ad *job, const char *reason, int64_t now);
+void job_mark_removed(Ad *job, const char *reason, int64_t now);
+
+/* Completed, with exit code 0 or its own success_exit_code. */
+bool job_succeeded(const Ad *job);
+/* Seconds in a slot over all runs, the present one included. */
+double job_wall_seconds(const Ad *job, int64_t now);

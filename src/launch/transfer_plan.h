@@ -1,0 +1,30 @@
+/* File transfer, the deciding half: turns a job's ad into the lists that transfer.h carries out. */
+#pragma once
+
+#include "base/message.h"
+#include "classad/ad.h"
+#include "job/hold.h"
+
+/* True for should_transfer_files = YES. Any other job runs in place, as on a shared file system. */
+bool transfer_is_wanted(const Ad *job);
+
+typedef struct {
+    const char *scratch; /* this run's folder, which must exist by transfer_in() */
+    /* Where a checkpoint waits for the job's next run. The shepherd makes it if need be; the daemon
+     * removes it once the job has ended for good. */
+    const char *checkpoint;
+} TransferFolders;
+
+/* Full paths, which it owns. */
+typedef struct {
+    char *executable;
+    char *folder;
+} JobPlace;
+
+void job_place_clear(JobPlace *place);
+DEFINE_AUTO(JobPlace, job_place_clear)
+
+/* Says what to run and where, for any job, and adds the fields named transfer_* to the shepherd's
+ * plan if there are files to move. The job's $$() must be expanded already. It touches no file. */
+bool transfer_plan(const Ad *job, TransferFolders folders, Message *plan, JobPlace *place,
+                   Hold *hold);
