@@ -9,3 +9,5 @@ foreach(source ${unit_tests})
   target_link_libraries(unit_${name} PRIVATE allot_${layer} Cmocka)
   add_test(NAME ${name} COMMAND unit_${name})
 endforeach()
+
+add_subdirectory(fake)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from support.fake_driver import FakeDriver
+
 
 def folder_named_by(variable):
     if variable not in os.environ:
@@ -28,3 +30,17 @@ def build():
 def conda():
     """The conda environment with HTCondor's tools and other real programs."""
     return folder_named_by("ALLOT_TEST_CONDA")
+
+
+@pytest.fixture
+def fake_driver(build, tmp_path):
+    """Lays out fake drivers: fake_driver("a", "b", "gpu A fault=lost")."""
+    drivers = []
+
+    def lay_out(*parts):
+        drivers.append(FakeDriver(build, tmp_path / f"driver{len(drivers)}", *parts))
+        return drivers[-1]
+
+    yield lay_out
+    for driver in drivers:
+        driver.close()
