@@ -64,6 +64,12 @@ void strlist_sort(StrList *list)
         qsort(list->items, list->count, sizeof(char *), compare_strings);
 }
 
+bool strlist_sorted_contains(const StrList *sorted, const char *text)
+{
+    return sorted->count &&
+           bsearch(&text, sorted->items, sorted->count, sizeof(char *), compare_strings);
+}
+
 static bool contains(const StrList *list, const char *text,
                      bool (*equal)(const char *, const char *))
 {

@@ -20,6 +20,7 @@ void strlist_sort(StrList *list);
 
 bool strlist_contains(const StrList *list, const char *text);
 bool strlist_contains_nocase(const StrList *list, const char *text);
+bool strlist_sorted_contains(const StrList *sorted, const char *text);
 /* The caller frees the result. */
 char *strlist_join(const StrList *list, const char *separator);
 

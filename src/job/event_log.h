@@ -39,5 +39,19 @@ typedef struct {
     size_t length;    /* with the closing line */
 } Event;
 
-/* Finds the first event in the bytes. False if its closing line is not there yet. */
+/* Finds the first event, past any stray lines. False if its closing line is not there yet. */
 bool event_parse(const char *bytes, size_t length, Event *event);
+
+/* Follows a growing log. Start it as {.fd = open(...)}; it owns the descriptor. */
+typedef struct {
+    int fd;
+    Buf unread;
+    size_t taken;
+} EventReader;
+
+typedef enum { EVENT_READ_ONE, EVENT_READ_NONE_YET, EVENT_READ_FAILED } EventReadState;
+
+/* The event is valid until the next call. */
+EventReadState event_reader_next(EventReader *reader, Event *event, Error *error);
+void event_reader_clear(EventReader *reader);
+DEFINE_AUTO(EventReader, event_reader_clear)

@@ -74,5 +74,7 @@ void job_mark_removed(Ad *job, const char *reason, int64_t now);
 
 /* Completed, with exit code 0 or its own success_exit_code. */
 bool job_succeeded(const Ad *job);
+/* Its latest exit was with its checkpoint_exit_code, which asks to be started again. */
+bool job_checkpointed(const Ad *job);
 /* Seconds in a slot over all runs, the present one included. */
 double job_wall_seconds(const Ad *job, int64_t now);

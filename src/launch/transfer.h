@@ -18,3 +18,6 @@ bool transfer_in(Transfer *transfer, Hold *hold);
  * that allot stopped the job. Each destination is replaced whole or not at all. After a failure
  * all else has been delivered, and the scratch folder still has every output. */
 bool transfer_out(Transfer *transfer, int wait_status, bool evicted, Hold *hold);
+
+/* Completes a hold whose reason is set. Returns false. */
+bool transfer_failure(Hold *hold, HoldCode code, int cause);

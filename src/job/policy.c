@@ -1,0 +1,146 @@
+#include "job/policy.h"
+
+#include <inttypes.h>
+#include <limits.h>
+
+#include "classad/eval.h"
+#include "job/state.h"
+
+#define STATUS(name) (1U << JOB_##name)
+
+typedef struct {
+    const char *attribute;
+    unsigned statuses; /* those in which it is asked */
+    PolicyAction action;
+} Rule;
+
+/* In HTCondor's order: the first that is true decides. */
+static const Rule periodic_rules[] = {
+    {"PeriodicHold", STATUS(IDLE) | STATUS(RUNNING), POLICY_HOLD},
+    {"PeriodicRelease", STATUS(HELD), POLICY_RELEASE},
+    {"PeriodicRemove", STATUS(IDLE) | STATUS(RUNNING) | STATUS(HELD), POLICY_REMOVE},
+    {"PeriodicVacate", STATUS(RUNNING), POLICY_REQUEUE},
+};
+
+static const struct {
+    const char *attribute;
+    const char *since;
+    const char *wording;
+    HoldCode code;
+} time_limits[] = {
+    {"AllowedJobDuration", "JobCurrentStartDate", "job", HOLD_JOB_DURATION},
+    {"AllowedExecuteDuration", "JobCurrentStartExecutingDate", "execute", HOLD_EXECUTE_DURATION},
+};
+
+/* Seeded by the job and the time, so that random() differs between jobs and between calls. */
+static Eval eval_for(const Ad *job, int64_t now)
+{
+    const JobId id = job_id_of(job);
+    return (Eval){.now = now,
+                  .seed = (uint64_t)now ^ (uint64_t)id.cluster << 40 ^ (uint64_t)id.proc << 20};
+}
+
+static bool truth_of(const Ad *job, const char *attribute, bool fallback, int64_t now)
+{
+    if (!ad_get(job, attribute))
+        return fallback;
+    AUTO(Eval) eval = eval_for(job, now);
+    bool truth;
+    return value_to_bool(eval_attribute(&eval, attribute, job, NULL), &truth) ? truth : fallback;
+}
+
+/* The job may word a hold itself, as periodic_hold_reason and on_exit_hold_subcode do. */
+static void take_own_reason(const Ad *job, const char *attribute, int64_t now, Hold *hold)
+{
+    AUTO(Eval) eval = eval_for(job, now);
+    AUTO_FREE char *reason_name = xasprintf("%sReason", attribute);
+    AUTO_FREE char *subcode_name = xasprintf("%sSubCode", attribute);
+    const Value reason = eval_attribute(&eval, reason_name, job, NULL);
+    if (reason.type == VALUE_STRING && *reason.string)
+        error_set(&hold->reason, "%s", reason.string);
+    int64_t subcode;
+    if (value_to_int(eval_attribute(&eval, subcode_name, job, NULL), &subcode) &&
+        subcode >= INT_MIN && subcode <= INT_MAX)
+        hold->subcode = (int)subcode;
+}
+
+static Verdict verdict_of(PolicyAction action, const Ad *job, const char *attribute, bool truth,
+                          int64_t now)
+{
+    Verdict verdict = {.action = action, .why.code = HOLD_JOB_POLICY};
+    AUTO_FREE char *text = expr_text(ad_get(job, attribute), SYNTAX_OLD);
+    error_set(&verdict.why.reason, "The job attribute %s expression '%s' evaluated to %s",
+              attribute, text, truth ? "TRUE" : "FALSE");
+    if (action == POLICY_HOLD)
+        take_own_reason(job, attribute, now, &verdict.why);
+    return verdict;
+}
+
+bool policy_is_periodic(const Ad *job)
+{
+    for (size_t i = 0; i < COUNT_OF(time_limits); i++)
+        if (ad_get(job, time_limits[i].attribute))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(periodic_rules); i++) {
+        const char *attribute = periodic_rules[i].attribute;
+        const Expr *rule = ad_get(job, attribute);
+        if (rule && (!expr_is_literal(rule) || ad_bool(job, attribute, false)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_over_time(const Ad *job, int64_t now, Hold *hold)
+{
+    for (size_t i = 0; i < COUNT_OF(time_limits); i++) {
+        const int64_t limit = ad_int(job, time_limits[i].attribute, -1);
+        const double elapsed = (double)now - ad_real(job, time_limits[i].since, (double)now);
+        if (limit < 0 || elapsed <= (double)limit)
+            continue;
+        hold->code = time_limits[i].code;
+        error_set(&hold->reason,
+                  "The job exceeded allowed %s duration of %" PRId64 ":%02" PRId64 ":%02" PRId64,
+                  time_limits[i].wording, limit / 3600, limit / 60 % 60, limit % 60);
+        return true;
+    }
+    return false;
+}
+
+/* Only a person undoes a person's hold. */
+static bool is_asked(const Rule *rule, const Ad *job)
+{
+    return rule->statuses & 1U << job_status_of(job) &&
+           (rule->action != POLICY_RELEASE || ad_int(job, "HoldReasonCode", 0) != HOLD_BY_USER);
+}
+
+Verdict policy_periodic(const Ad *job, int64_t now)
+{
+    Verdict verdict = {.action = POLICY_HOLD};
+    if (job_status_of(job) == JOB_RUNNING && is_over_time(job, now, &verdict.why))
+        return verdict;
+
+    OWNED(Ad) *present = ad_new_child(job);
+    ad_set_real(present, "RemoteWallClockTime", job_wall_seconds(job, now));
+    for (const Rule *rule = periodic_rules; rule < periodic_rules + COUNT_OF(periodic_rules); rule++)
+        if (is_asked(rule, job) && truth_of(present, rule->attribute, false, now))
+            return verdict_of(rule->action, present, rule->attribute, true, now);
+    return (Verdict){.action = POLICY_NONE};
+}
+
+Verdict policy_at_exit(const Ad *job, int64_t now)
+{
+    if (job_checkpointed(job))
+        return (Verdict){.action = POLICY_REQUEUE, .why.reason = {"The job took a checkpoint"}};
+    if (truth_of(job, "PeriodicHold", false, now))
+        return verdict_of(POLICY_HOLD, job, "PeriodicHold", true, now);
+    if (truth_of(job, "OnExitHold", false, now))
+        return verdict_of(POLICY_HOLD, job, "OnExitHold", true, now);
+    if (!truth_of(job, "OnExitRemove", true, now))
+        return verdict_of(POLICY_REQUEUE, job, "OnExitRemove", false, now);
+    return (Verdict){.action = POLICY_COMPLETE};
+}
+
+bool policy_stays_in_queue(const Ad *job, int64_t now)
+{
+    return truth_of(job, "LeaveJobInQueue", false, now);
+}
