@@ -9,10 +9,12 @@ allot_layer(base)
 allot_layer(gpu allot_base ${CMAKE_DL_LIBS})
 
 # job
+allot_layer(job allot_config)
 
 # sched
 
 # launch
+allot_layer(launch allot_job allot_gpu)
 
 # store
 

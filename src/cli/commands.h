@@ -17,6 +17,7 @@
     X(discover) \
     \
     /* HTCondor */ \
+    X(condor_wait) \
     \
     /* the daemon */
 /* clang-format on */

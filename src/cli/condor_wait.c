@@ -67,7 +67,8 @@ static bool read_word(const char *word, Request *request, Error *error)
         return true;
     }
     if (request->has_job)
-        return error_set(error, "\"%s\" is one word too many: name a log and at most one job", word);
+        return error_set(error, "\"%s\" is one word too many: name a log and at most one job",
+                         word);
     const bool has_third = text_ends_with(word, ".0") && strchr(word, '.') != strrchr(word, '.');
     AUTO_FREE char *id = xstrndup(word, strlen(word) - (has_third ? 2 : 0));
     request->has_job = true;

@@ -84,7 +84,6 @@ EventReadState event_reader_next(EventReader *reader, Event *event, Error *error
     return EVENT_READ_ONE;
 }
 
-
 /* Adds the events that the log lacks, in their order. */
 static bool find_missing(const char *path, const char *events, Buf *missing, Error *error)
 {

@@ -87,7 +87,8 @@ static void add_run_cpu_times(const Ad *job, Buf *output)
 /* Nothing crosses a network. */
 static void add_bytes(Buf *output, const char *span)
 {
-    buf_addf(output, "\t0  -  %s Bytes Sent By Job\n\t0  -  %s Bytes Received By Job\n", span, span);
+    buf_addf(output, "\t0  -  %s Bytes Sent By Job\n\t0  -  %s Bytes Received By Job\n", span,
+             span);
 }
 
 static void add_exit(const Ad *job, Buf *output)

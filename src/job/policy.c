@@ -121,7 +121,8 @@ Verdict policy_periodic(const Ad *job, int64_t now)
 
     OWNED(Ad) *present = ad_new_child(job);
     ad_set_real(present, "RemoteWallClockTime", job_wall_seconds(job, now));
-    for (const Rule *rule = periodic_rules; rule < periodic_rules + COUNT_OF(periodic_rules); rule++)
+    for (const Rule *rule = periodic_rules; rule < periodic_rules + COUNT_OF(periodic_rules);
+         rule++)
         if (is_asked(rule, job) && truth_of(present, rule->attribute, false, now))
             return verdict_of(rule->action, present, rule->attribute, true, now);
     return (Verdict){.action = POLICY_NONE};

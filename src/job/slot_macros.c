@@ -77,8 +77,8 @@ static bool add_macro(Expansion *expansion, const char *inside, Buf *output, Err
     if (++expansion->macros_seen > MACRO_LIMIT)
         return error_set(error, "a job may have %d of these", MACRO_LIMIT);
     const size_t before = output->length;
-    const bool added = (*inside == '[' ? add_expression : add_attribute)(expansion, inside, output,
-                                                                         error);
+    const bool added =
+        (*inside == '[' ? add_expression : add_attribute)(expansion, inside, output, error);
     eval_clear(&expansion->eval);
     expansion->bytes_given += output->length - before;
     if (added && expansion->bytes_given > EXPANSION_LIMIT)

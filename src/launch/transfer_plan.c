@@ -64,7 +64,8 @@ static char *arrival_name(const Ad *job, const char *name, Error *error)
     if (ad_bool(job, "PreserveRelativePaths", false) && *name != '/' && !is_url(name)) {
         if (descends)
             return strlist_join(&steps, "/");
-        error_set(error, "preserve_relative_paths cannot keep the \"..\" in %s (give its full path)",
+        error_set(error,
+                  "preserve_relative_paths cannot keep the \"..\" in %s (give its full path)",
                   name);
         return NULL;
     }
@@ -178,5 +179,6 @@ bool transfer_plan(const Ad *job, TransferFolders folders, Message *plan, JobPla
     plan_occasions(job, plan);
     if (!plan_inputs(job, plan, &hold->reason))
         return transfer_failure(hold, HOLD_TRANSFER_INPUT, EINVAL);
-    return plan_outputs(job, plan, &hold->reason) || transfer_failure(hold, HOLD_TRANSFER_OUTPUT, EINVAL);
+    return plan_outputs(job, plan, &hold->reason) ||
+           transfer_failure(hold, HOLD_TRANSFER_OUTPUT, EINVAL);
 }
