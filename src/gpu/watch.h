@@ -1,0 +1,92 @@
+/* Watching cards as they work: usage, processes and faults, for a caller with an event loop.
+ *
+ *     Watch *watch = watch_start(&settings, &error);
+ *     watch_follow(watch, &report.devices, NULL, &error);
+ *     ...whenever watch_fd(watch) can be read, call watch_next() until it gives no event...
+ *
+ * No call waits for a driver. One watcher process, which loads no vendor code itself, keeps a child
+ * for each card, so a card that hangs or crashes delays no other. A failed card is tried again by
+ * itself, but never while an earlier child is still stuck on it. */
+#pragma once
+
+#include "gpu/device.h"
+
+/* The Xids that NVIDIA puts down to the application, or that call for no action. */
+#define WATCH_HARMLESS_XIDS "8 11 13 25 31 32 43 45 63 68 69 92 94 121 154"
+
+typedef struct {
+    int64_t interval_ms; /* between a card's readings */
+    int64_t timeout_ms;  /* for a reading or a probe, after which the card has hung */
+    int64_t retry_ms;    /* before a failed card is tried again */
+    /* Before a card's child is replaced. Only a new one notices that the driver was upgraded. */
+    int64_t renew_ms;
+    const char *harmless_xids; /* with blanks or commas between them; all others are hardware's */
+} WatchSettings;
+
+typedef enum {
+    WATCH_USAGE,           /* once an interval for each card and slice */
+    WATCH_APPLICATION_XID, /* on the slice, if the driver names one */
+    WATCH_HARDWARE_XID,
+    WATCH_ECC_ERROR,    /* the card's count of uncorrectable errors rose */
+    WATCH_CARD_FAULT,   /* lost, forbidden, hanging or crashing; told again only if `reason` changes
+                         */
+    WATCH_DRIVER_FAULT, /* the same, for each card of a driver that does not start */
+    WATCH_RECOVERED,    /* after either fault, the card gives readings again */
+    WATCH_CHANGED,      /* the card or its MIG slices are not as given: discover and follow again */
+    WATCH_PROBE_PASSED,
+    WATCH_PROBE_FAILED
+} WatchKind;
+
+/* Here and below, a reading that is not known is DEVICE_UNKNOWN. */
+typedef struct {
+    int64_t pid;
+    int64_t memory_bytes;
+    int64_t load_percent;
+    bool graphics_only; /* such as a display server */
+} WatchProcess;
+
+typedef struct {
+    int64_t load_percent; /* the mean since the last reading. MIG has none */
+    int64_t memory_bytes; /* in use, less what the driver reserves where it says */
+    int64_t temperature_celsius;
+    bool processes_known; /* without it, an empty list does not mean an idle card */
+    WatchProcess *processes;
+    size_t process_count;
+} WatchUsage;
+
+/* It owns everything in it. */
+typedef struct {
+    WatchKind kind;
+    Device device; /* as it was given: find it again with device_same() */
+    char *reason;  /* in a person's words; NULL for usage, recovery and a passed probe */
+    int64_t xid;
+    WatchUsage usage;
+} WatchEvent;
+
+typedef enum { WATCH_NEXT_EVENT, WATCH_NEXT_NOTHING, WATCH_NEXT_ENDED } WatchNext;
+
+typedef struct Watch Watch;
+
+WatchSettings watch_default_settings(void);
+/* Starts the watcher process in this process's environment, following no card yet. */
+Watch *watch_start(const WatchSettings *settings, Error *error);
+int watch_fd(const Watch *watch);
+
+/* Replaces the cards that are followed. Give all of a report's devices, MIG parents and cards with
+ * a problem too; simulated and OpenCL ones are passed over. The cards in `let_go`, which may be
+ * NULL, are left closed with all their slices, so that they can be reset. */
+bool watch_follow(Watch *watch, const DeviceSet *devices, const DeviceSet *let_go, Error *error);
+/* Tries once to make a context on an idle card or slice, followed or not. On AMD it opens the nodes
+ * that a context needs; a device with nothing to try passes. The answer is one WATCH_PROBE_ event,
+ * which also serves any further request made before it. */
+bool watch_probe(Watch *watch, const Device *device, Error *error);
+
+/* Replaces *event, which starts as {0}, with the next one. After WATCH_NEXT_ENDED, which sets the
+ * error, stop this watch and start another. */
+WatchNext watch_next(Watch *watch, WatchEvent *event, Error *error);
+void watch_event_clear(WatchEvent *event);
+DEFINE_AUTO(WatchEvent, watch_event_clear)
+
+/* Ends the watcher and its children. Accepts NULL. */
+void watch_stop(Watch *watch);
+DEFINE_OWNED(Watch, watch_stop)
