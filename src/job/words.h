@@ -7,7 +7,6 @@
  * Readers add to the list that they are given; returned strings are the caller's to free. */
 #pragma once
 
-#include "base/buf.h"
 #include "base/error.h"
 #include "base/strlist.h"
 #include "classad/ad.h"
@@ -22,12 +21,11 @@ bool words_split_environment(const char *text, WordsStyle style, StrList *enviro
 /* In the new style, for arguments and environment alike. */
 char *words_join(const StrList *words);
 
-/* Takes a submit file's own quoting off a value, leaving what an attribute would hold. */
+/* Tells the style of a submit file's value, and takes the double quotes off a new one. */
 char *words_unquote(const char *value, WordsStyle *style, Error *error);
 /* New-style text as a submit file's value. */
 char *words_quote(const char *text);
 
-/* What the job's ad asks for, without the program's name. `$$()` is left as it is: expand it in
- * each word afterwards, so that what it gives stays one word. */
+/* What the job's ad asks for, without the program's name. Expand the ad's `$$()` first. */
 bool words_job_arguments(const Ad *job, StrList *arguments, Error *error);
 bool words_job_environment(const Ad *job, StrList *environment, Error *error);

@@ -1,0 +1,211 @@
+#include "cli/job_options.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/quantity.h"
+#include "base/text.h"
+
+enum {
+    GPUS = JOB_OPTION_FIRST,
+    CPUS,
+    MEMORY,
+    GPU_MEMORY,
+    REQUIRE,
+    IDS,
+    SHARE,
+    TIME,
+    RETRIES,
+    AFTER,
+    PRIORITY,
+    BATCH_NAME,
+    OUTPUT,
+    ERRORS,
+};
+
+const Option job_options[] = {
+    {GPUS, "gpus", "N", "GPUs for the command (default 1)", .letter = 'g'},
+    {CPUS, "cpus", "N", "CPU cores; also sets OMP_NUM_THREADS and its kin"},
+    {MEMORY, "memory", "SIZE", "main memory, such as 16G"},
+    {GPU_MEMORY, "min-gpu-memory", "SIZE", "only cards with at least this much memory"},
+    {REQUIRE, "require", "EXPR", "only cards for which it is true: 'Capability >= 8'"},
+    {SHARE, "share", "SIZE", "this much of a card's memory, not the whole card"},
+    {IDS, "ids", "uuid|index", "how CUDA_VISIBLE_DEVICES names the cards"},
+    {TIME, "time", "DURATION", "the longest it may run, such as 90m"},
+    {RETRIES, "retries", "N", "run it again after a failure, up to N times"},
+    {AFTER, "after", "JOB", "start once JOB has succeeded: 12, 12.3, 12-20, last"},
+    {PRIORITY, "priority", "N", "higher goes first among your jobs (default 0)"},
+    {BATCH_NAME, "batch-name", "TEXT", "a name to list and select the jobs by", .shortest = 1},
+    {0},
+};
+
+const Option job_output_options[] = {
+    {OUTPUT, "output", "FILE", "write the command's output there", .letter = 'o'},
+    {ERRORS, "error", "FILE", "write its standard error there", .letter = 'e'},
+    {0},
+};
+
+JobOptions job_options_of(CommandJobKind kind)
+{
+    return (JobOptions){.job = command_job_of(kind)};
+}
+
+static bool take_number(const char *text, int64_t least, int64_t *number, Error *error)
+{
+    if (!text_to_int(text, number))
+        return error_set(error, "\"%s\" is not a whole number", text);
+    return (*number >= least && *number <= INT32_MAX) ||
+           error_set(error, "%s is not between %" PRId64 " and %d", text, least, INT32_MAX);
+}
+
+static bool take_gpus(const char *text, int64_t *gpus, Error *error)
+{
+    double part;
+    if (text_to_real(text, &part) && part > 0 && part < 1)
+        return error_set(error, "a job gets whole GPUs (for part of one, try --share 8G)");
+    return take_number(text, 0, gpus, error);
+}
+
+static bool refuse_quantity(const char *text, const char *what, const char *unit,
+                            const char *other_unit, Error *error)
+{
+    double bare;
+    if (text_to_real(text, &bare) && bare > 0)
+        return error_set(error, "%s needs its unit (try %s%s or %s%s)", text, text, unit, text,
+                         other_unit);
+    return error_set(error, "\"%s\" is not a %s above zero (try 8%s)", text, what, unit);
+}
+
+static bool take_size(const char *text, int64_t *megabytes, Error *error)
+{
+    return (quantity_size(text, SIZE_WITH_UNIT, MIB, megabytes) && *megabytes > 0) ||
+           refuse_quantity(text, "size", "G", "M", error);
+}
+
+static bool take_duration(const char *text, int64_t *seconds, Error *error)
+{
+    return (quantity_duration(text, seconds) && *seconds > 0) ||
+           refuse_quantity(text, "duration", "h", "m", error);
+}
+
+/* Given more than once, each must hold. */
+static bool take_requirement(JobOptions *options, const char *text, Error *error)
+{
+    Expr *added = expr_parse(text, SYNTAX_OLD, error);
+    if (!added)
+        return false;
+    const char *earlier = options->job.require;
+    OWNED(Expr) *all = expr_and(earlier ? expr_parse(earlier, SYNTAX_OLD, NULL) : NULL, added);
+    buf_clear(&options->require);
+    expr_print(all, SYNTAX_OLD, &options->require);
+    options->job.require = buf_text(&options->require);
+    return true;
+}
+
+static bool take_after(JobOptions *options, const char *text, Error *error)
+{
+    const size_t known = options->after.count;
+    strlist_split(&options->after, text, ", \n");
+    return options->after.count > known || error_set(error, "it names no job");
+}
+
+static bool take_text(const char *text, const char **field, Error *error)
+{
+    *field = text;
+    return *text || error_set(error, "its value is empty");
+}
+
+static bool take(JobOptions *options, int id, const char *text, Error *error)
+{
+    CommandJob *job = &options->job;
+    switch (id) {
+    case GPUS:
+        return take_gpus(text, &job->gpus, error);
+    case CPUS:
+        return take_number(text, 1, &job->cpus, error);
+    case MEMORY:
+        return take_size(text, &job->memory_mb, error);
+    case GPU_MEMORY:
+        return take_size(text, &job->gpu_memory_mb, error);
+    case REQUIRE:
+        return take_requirement(options, text, error);
+    case IDS:
+        job->ids = text;
+        return text_equal(text, "uuid") || text_equal(text, "index") ||
+               error_set(error, "\"%s\" is neither uuid nor index", text);
+    case SHARE:
+        return take_size(text, &job->share_mb, error);
+    case TIME:
+        return take_duration(text, &job->seconds, error);
+    case RETRIES:
+        if (job->kind == COMMAND_JOB_RUN)
+            return error_set(error, "a `run` job is never queued again (use `allot submit`)");
+        return take_number(text, 0, &job->retries, error);
+    case AFTER:
+        return take_after(options, text, error);
+    case PRIORITY:
+        return take_number(text, INT32_MIN, &job->priority, error);
+    case BATCH_NAME:
+        return take_text(text, &job->batch_name, error);
+    default:
+        return take_text(text, id == OUTPUT ? &job->output : &job->error, error);
+    }
+}
+
+bool job_options_take(JobOptions *options, const Invocation *invocation, Error *error)
+{
+    return take(options, invocation->option->id, invocation->value, error) ||
+           option_blame(invocation, error);
+}
+
+typedef struct {
+    StrList ids;
+    bool whole_clusters;
+} Predecessors;
+
+static bool note_predecessor(Ad *job, void *context)
+{
+    Predecessors *found = context;
+    const int64_t cluster = ad_int(job, "ClusterId", 0);
+    AUTO_FREE char *id = found->whole_clusters
+                             ? xasprintf("%" PRId64, cluster)
+                             : xasprintf("%" PRId64 ".%" PRId64, cluster, ad_int(job, "ProcId", 0));
+    const bool repeats = found->ids.count && text_equal(found->ids.items[found->ids.count - 1], id);
+    if (!repeats && !strlist_contains(&found->ids, id))
+        strlist_add(&found->ids, id);
+    return true;
+}
+
+static bool resolve_word(const char *word, Client *client, Buf *ids, Error *error)
+{
+    AUTO(Selection) selection = {0};
+    if (!client_select(client, &selection, word, error))
+        return false;
+    if (!selection.range_count)
+        return error_set(error, "\"%s\" is not a job (try 12, 12.3, 12-20 or last)", word);
+
+    Predecessors found = {.whole_clusters = selection.ranges[0].proc == EVERY_PROC};
+    const bool asked = client_each_job(client, &selection, JOBS_QUEUED | JOBS_ENDED,
+                                       note_predecessor, &found, error);
+    AUTO(StrList) named = found.ids;
+    for (size_t i = 0; i < named.count; i++)
+        buf_add_item(ids, ",", named.items[i]);
+    return asked && (named.count || error_set(error, "there is no job %s", word));
+}
+
+bool job_options_resolve(JobOptions *options, Client *client, Error *error)
+{
+    for (size_t i = 0; i < options->after.count; i++) {
+        if (!resolve_word(options->after.items[i], client, &options->after_ids, error))
+            return error_wrap(error, "--after");
+        options->job.after = buf_text(&options->after_ids);
+    }
+    return true;
+}
+
+void job_options_clear(JobOptions *options)
+{
+    strlist_clear(&options->after);
+    buf_clear(&options->after_ids);
+    buf_clear(&options->require);
+}

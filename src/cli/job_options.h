@@ -1,0 +1,37 @@
+/* The options that describe a command job, shared by `allot run` and `allot submit --`.
+ *
+ *     AUTO(JobOptions) options = job_options_of(COMMAND_JOB_RUN);
+ *     while ((id = option_next(invocation, error)) >= JOB_OPTION_FIRST)
+ *         if (!job_options_take(&options, invocation, error))
+ *             ...
+ *     options.job.argv = invocation->words - 1;
+ *     job_options_resolve(&options, client, error), then command_job_expand(&options.job, ...)
+ */
+#pragma once
+
+#include "cli/command.h"
+#include "daemon/client.h"
+#include "job/command.h"
+
+/* A command's own options have ids below this. */
+enum { JOB_OPTION_FIRST = 100 };
+
+extern const Option job_options[];
+/* -o and -e, for a job that has no terminal. */
+extern const Option job_output_options[];
+
+typedef struct {
+    CommandJob job; /* points into the command line, and at what follows */
+    StrList after;  /* JOB words as typed */
+    Buf after_ids;
+    Buf require;
+} JobOptions;
+
+JobOptions job_options_of(CommandJobKind kind);
+/* Takes the option of either table that was read last. */
+bool job_options_take(JobOptions *options, const Invocation *invocation, Error *error);
+/* Turns the words of --after into the ids of jobs that exist. Without them it asks nothing. */
+bool job_options_resolve(JobOptions *options, Client *client, Error *error);
+
+void job_options_clear(JobOptions *options);
+DEFINE_AUTO(JobOptions, job_options_clear)
