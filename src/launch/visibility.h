@@ -28,5 +28,7 @@ bool visibility_parse_form(const char *text, IdsForm *form, Error *error);
  * environment could show the job these devices: if they are of two vendors, say. */
 bool visibility_changes(const Visibility *visibility, StrList *changes, StrList *warnings,
                         Error *error);
+/* Adds any other change, such as ALLOT_JOB_ID's, in the same way. */
+void visibility_add_with_twins(StrList *changes, const char *change);
 /* Whether a change is such a twin, which a Docker or Podman command can leave out. */
 bool visibility_is_twin(const char *change);

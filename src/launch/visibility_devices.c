@@ -1,0 +1,105 @@
+#include "launch/visibility_devices.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "gpu/id.h"
+
+Vendor visibility_vendor_spelled(const Id *id)
+{
+    const bool one_dash = strchr(id->text, '-') == strrchr(id->text, '-');
+    if (id->form == ID_AMD_INDEX || (id->form == ID_GPU_UUID && id->whole && one_dash))
+        return VENDOR_AMD;
+    return id->form == ID_OPENCL_INDEX ? VENDOR_OPENCL : VENDOR_NVIDIA;
+}
+
+static Device device_spelled(const Id *id)
+{
+    Device device = device_of(visibility_vendor_spelled(id), id->form == ID_MIG_UUID ? DEVICE_MIG : DEVICE_WHOLE);
+    if (id->index == DEVICE_UNKNOWN)
+        device.uuid = xstrdup(id->text);
+    else if (id->form == ID_CUDA_INDEX)
+        device.default_index = id->index;
+    else
+        device.smi_index = device.pci_index = id->index;
+    return device;
+}
+
+bool visibility_has_vendor(const DeviceSet *set, Vendor vendor)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->items[i].vendor == vendor)
+            return true;
+    return false;
+}
+
+static bool offers_any(const DeviceSet *machine)
+{
+    for (size_t i = 0; i < machine->count; i++)
+        if (machine->items[i].id)
+            return true;
+    return false;
+}
+
+static Device device_named(JobDevices *devices, const DeviceSet *machine, const char *text,
+                           StrList *warnings)
+{
+    Error cause = {""};
+    const Device *known = id_resolve(machine, text, &cause);
+    if (known)
+        return device_copy(known);
+    Id id;
+    /* Where there is no AMD card, GPU3 is a name that the site made up. */
+    if (!id_parse(text, &id) ||
+        (id.form == ID_AMD_INDEX && !visibility_has_vendor(machine, VENDOR_AMD))) {
+        devices->opaque = true;
+        return device_of(VENDOR_NVIDIA, DEVICE_WHOLE);
+    }
+    if (warnings && offers_any(machine))
+        strlist_addf(warnings, "%s, so the id is passed on as it is", cause.message);
+    return device_spelled(&id);
+}
+
+/* Of ids that the machine cannot resolve, one may still be a shortening of another. */
+static bool is_repeat(const Device *a, const Device *b)
+{
+    return device_same(a, b) || text_equal_nocase(a->id, b->id) ||
+           (a->vendor == VENDOR_NVIDIA && a->uuid && b->uuid &&
+            (text_after_nocase(a->uuid, b->uuid) || text_after_nocase(b->uuid, a->uuid)));
+}
+
+static bool add_unless_repeat(JobDevices *devices, const Device *device, Error *error)
+{
+    for (size_t i = 0; i < devices->set.count; i++) {
+        const Device *earlier = &devices->set.items[i];
+        if (earlier->vendor != device->vendor)
+            return error_set(error, "%s is %s's and %s is %s's, but a job's GPUs need one vendor",
+                             earlier->id, vendor_name(earlier->vendor), device->id,
+                             vendor_name(device->vendor));
+        if (is_repeat(earlier, device))
+            return true;
+    }
+    device_set_add_copy(&devices->set, device);
+    strlist_add(&devices->ids, device->id);
+    return true;
+}
+
+bool job_devices_resolve(JobDevices *devices, const DeviceSet *machine, const StrList *ids,
+                         StrList *warnings, Error *error)
+{
+    for (size_t i = 0; i < ids->count; i++) {
+        AUTO(Device) device = device_named(devices, machine, ids->items[i], warnings);
+        free(device.id);
+        device.id = xstrdup(ids->items[i]);
+        if (!add_unless_repeat(devices, &device, error))
+            return false;
+    }
+    return true;
+}
+
+void job_devices_clear(JobDevices *devices)
+{
+    device_set_clear(&devices->set);
+    strlist_clear(&devices->ids);
+}
