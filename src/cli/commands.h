@@ -8,12 +8,22 @@
     /* running jobs */ \
     \
     /* looking at them */ \
+    X(overview) \
+    X(q) \
+    X(history) \
+    X(wait) \
+    X(logs) \
     \
     /* changing them */ \
+    X(rm) \
+    X(hold) \
+    X(release) \
     \
     /* settings */ \
     \
     /* the machine */ \
+    X(gpus) \
+    X(status) \
     X(discover) \
     \
     /* HTCondor */ \

@@ -1,0 +1,21 @@
+/* The columns of -af and -format, laid out as HTCondor does. */
+#pragma once
+
+#include "classad/ad.h"
+
+typedef struct Autoformat Autoformat;
+
+Autoformat *autoformat_new(void);
+void autoformat_free(Autoformat *format);
+DEFINE_OWNED(Autoformat, autoformat_free)
+
+/* -af:LETTERS with its expressions. `j` counts only where the ads are jobs. */
+bool autoformat_add(Autoformat *format, const char *letters, const StrList *expressions,
+                    bool of_jobs, Error *error);
+/* -format FORMAT EXPR */
+bool autoformat_add_printf(Autoformat *format, const char *text, const char *expression,
+                           Error *error);
+
+/* Adds the ad's line. Under headings, lines are kept until autoformat_finish() knows the widths. */
+void autoformat_row(Autoformat *format, const Ad *ad, Buf *output);
+void autoformat_finish(Autoformat *format, Buf *output);

@@ -1,0 +1,112 @@
+/* `rm`, `hold` and `release`. */
+#include <stdlib.h>
+
+#include "cli/commands.h"
+#include "cli/control_report.h"
+
+enum { REASON = 1, FORCEX };
+
+static const Option reason_options[] = {
+    {REASON, "reason", "TEXT", "kept in the job's ad and its log", .shortest = 1},
+    {0},
+};
+static const Option remove_options[] = {
+    {FORCEX, "forcex", NULL, "drop a job that is removed but still in the queue", .shortest = 1},
+    {0},
+};
+
+static bool apply(ControlOutcome *outcome, Client *client, const char *reason, Error *error)
+{
+    const size_t count = outcome->jobs.count;
+    if (!count)
+        return true;
+    AUTO_FREE JobId *ids = xcalloc(count, sizeof *ids);
+    for (size_t i = 0; i < count; i++)
+        ids[i] = job_id_of(outcome->jobs.items[i]);
+    outcome->results = xcalloc(count, sizeof *outcome->results);
+    return client_control(client, outcome->control, reason, ids, count, outcome->results, error);
+}
+
+static void outcome_clear(ControlOutcome *outcome)
+{
+    ad_list_clear(&outcome->jobs);
+    free(outcome->results);
+}
+DEFINE_AUTO(ControlOutcome, outcome_clear)
+
+static int run(Control control, Invocation *invocation, Error *error)
+{
+    AUTO(JobChoice) choice = {0};
+    AUTO(ControlOutcome) outcome = {.control = control};
+    AUTO_FREE char *default_reason = invocation->as_condor
+                                         ? xasprintf("via %s", invocation->command->condor_name)
+                                         : xasprintf("via allot %s", invocation->command->name);
+    const char *reason = default_reason;
+    for (int found; (found = option_next(invocation, error)) != OPTION_END;) {
+        if (found == REASON)
+            reason = invocation->value;
+        else if (found == FORCEX)
+            outcome.control = CONTROL_FORCE_REMOVE;
+        else if (!job_choice_take(&choice, invocation, found, error))
+            return EXIT_FAILURE;
+    }
+    if (!job_choice_require(&choice, error))
+        return EXIT_FAILURE;
+    OWNED(Client) *client = job_choice_connect(&choice, invocation, error);
+    if (!client || !job_choice_collect(&choice, client, JOBS_QUEUED, &outcome.jobs, error) ||
+        !apply(&outcome, client, reason, error))
+        return EXIT_FAILURE;
+    const bool succeeded = invocation->as_condor ? control_report_as_condor(&outcome, &choice)
+                                                 : control_report(&outcome, &choice, client, error);
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int run_rm(Invocation *invocation, Error *error)
+{
+    return run(CONTROL_REMOVE, invocation, error);
+}
+
+static int run_hold(Invocation *invocation, Error *error)
+{
+    return run(CONTROL_HOLD, invocation, error);
+}
+
+static int run_release(Invocation *invocation, Error *error)
+{
+    return run(CONTROL_RELEASE, invocation, error);
+}
+
+const Command command_rm = {
+    .name = "rm",
+    .condor_name = "condor_rm",
+    .summary = "Remove jobs from the queue",
+    .usage = "JOB... [OPTIONS]",
+    .details =
+        "A running job gets SIGTERM, and SIGKILL if it outlasts its grace time.\n" JOB_CHOICE_HELP,
+    .example = "allot rm last\n"
+               "allot rm --batch-name sweep",
+    .options = {job_choice_options, reason_options, remove_options},
+    .run = run_rm,
+};
+
+const Command command_hold = {
+    .name = "hold",
+    .condor_name = "condor_hold",
+    .summary = "Keep jobs from running until they are released",
+    .usage = "JOB... [OPTIONS]",
+    .details = "A running job is ended, and starts anew once it is released.\n" JOB_CHOICE_HELP,
+    .example = "allot hold 12 -reason 'waiting for new data'",
+    .options = {job_choice_options, reason_options},
+    .run = run_hold,
+};
+
+const Command command_release = {
+    .name = "release",
+    .condor_name = "condor_release",
+    .summary = "Let held jobs run",
+    .usage = "JOB... [OPTIONS]",
+    .details = JOB_CHOICE_HELP,
+    .example = "allot release 12",
+    .options = {job_choice_options, reason_options},
+    .run = run_release,
+};

@@ -1,0 +1,21 @@
+/* What `q` and `history` share: their words, and the pass over the jobs. */
+#pragma once
+
+#include "cli/job_choice.h"
+#include "cli/query.h"
+
+typedef struct {
+    JobChoice choice;
+    Query query;
+} JobListing;
+
+/* Takes anything but the command's own options. */
+bool job_listing_take(JobListing *listing, Invocation *invocation, int found, Error *error);
+/* Ends the output of every format but the table. */
+void job_listing_finish(JobListing *listing);
+/* The exit status, once all is printed. Under allot's names, a JOB that named nothing fails. */
+int job_listing_status(const JobListing *listing, const Invocation *invocation, Client *client,
+                       unsigned scope, Error *error);
+
+void job_listing_clear(JobListing *listing);
+DEFINE_AUTO(JobListing, job_listing_clear)

@@ -1,0 +1,56 @@
+#include "cli/job_output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/text.h"
+
+JobOutput job_output_of(const Ad *job, const char *attribute, int destination)
+{
+    JobOutput output = {.destination = destination};
+    const char *name = ad_string(job, attribute, "");
+    if (*name && !text_equal(name, "/dev/null"))
+        output.path = path_join(ad_string(job, "Iwd", "/"), name);
+    return output;
+}
+
+bool job_output_copy(JobOutput *output, int64_t not_before, Error *error)
+{
+    if (!output->path)
+        return true;
+    /* Opening a pipe must not wait for a writer. */
+    AUTO_CLOSE int fd = open(output->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    struct stat file;
+    if (fd < 0 || fstat(fd, &file) != 0)
+        return error_system(error, "cannot read %s", output->path);
+    if (!S_ISREG(file.st_mode)) {
+        errno = EINVAL;
+        return error_set(error, "%s is not a file, so it keeps nothing", output->path);
+    }
+    if (file.st_mtime < not_before)
+        return true;
+    if (file.st_ino != output->inode || file.st_size < output->copied)
+        output->copied = 0;
+    output->inode = file.st_ino;
+
+    char bytes[1 << 16];
+    while (output->copied < file.st_size) {
+        const ssize_t length = pread(fd, bytes, sizeof bytes, output->copied);
+        if (length <= 0)
+            return length == 0 || error_system(error, "cannot read %s", output->path);
+        if (!fd_write_all(output->destination, bytes, (size_t)length))
+            return error_system(error, "cannot write the output");
+        output->copied += length;
+    }
+    return true;
+}
+
+void job_output_clear(JobOutput *output)
+{
+    free(output->path);
+    output->path = NULL;
+}

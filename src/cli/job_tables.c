@@ -1,0 +1,163 @@
+#include "cli/job_tables.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "base/user.h"
+#include "cli/cells.h"
+#include "cli/job_text.h"
+
+enum { OWNER_COLUMN = 1, SHORTEST_SWEEP = 10, SHORTEST_RUN = 3 };
+
+static Table *table_of_jobs(const Column *columns, size_t count, const AdList *jobs)
+{
+    Table *table = table_new(columns, count, 2);
+    AUTO_FREE char *caller = user_name();
+    for (size_t i = 0; i < jobs->count; i++)
+        if (!text_equal(ad_string(jobs->items[i], "Owner", caller), caller))
+            return table;
+    table_hide(table, OWNER_COLUMN);
+    return table;
+}
+
+/* One card is named in the row. Several are counted there, and named under it. */
+static void end_row(Table *table, const Ad *job, const char *assigned, bool whole_ids)
+{
+    AUTO(StrList) ids = {0};
+    strlist_split(&ids, assigned, ",");
+    AUTO_FREE char *names = cell_gpu_ids(assigned, whole_ids);
+    if (ids.count == 1)
+        table_add(table, names);
+    else
+        table_addf(table, "%" PRId64,
+                   ids.count ? (int64_t)ids.count : ad_int(job, "RequestGPUs", 0));
+
+    AUTO_FREE char *command = job_text_command(job);
+    const char *batch = ad_string(job, "JobBatchName", "");
+    if (*batch)
+        table_addf(table, "[%s] %s", batch, command);
+    else
+        table_add(table, command);
+    if (ids.count > 1)
+        table_note(table, "on %s", names);
+}
+
+static char *time_used(const Ad *job, int64_t now)
+{
+    if (!ad_get(job, "JobCurrentStartDate"))
+        return xstrdup("-");
+    return cell_duration((int64_t)job_wall_seconds(job, now));
+}
+
+static const char *reason_of(const Ad *job)
+{
+    const JobStatus status = job_status_of(job);
+    if (status == JOB_IDLE)
+        return ad_string(job, "AllotWaitReason", "");
+    return status == JOB_HELD ? ad_string(job, "HoldReason", "") : "";
+}
+
+static bool same_string(const Ad *a, const Ad *b, const char *name)
+{
+    return text_equal(ad_string(a, name, ""), ad_string(b, name, ""));
+}
+
+static bool are_alike(const Ad *a, const Ad *b, Folding folding)
+{
+    return (folding == FOLD_ALL_RUNS || job_id_of(a).cluster == job_id_of(b).cluster) &&
+           job_status_of(a) == job_status_of(b) && text_equal(reason_of(a), reason_of(b)) &&
+           same_string(a, b, "Owner") && same_string(a, b, "Cmd") &&
+           same_string(a, b, "JobBatchName") &&
+           ad_int(a, "RequestGPUs", 0) == ad_int(b, "RequestGPUs", 0);
+}
+
+/* How many jobs from `first` on share its line. */
+static size_t run_length(const AdList *jobs, size_t first, Folding folding)
+{
+    const Ad *job = jobs->items[first];
+    if (folding == FOLD_NOTHING || job_status_of(job) == JOB_RUNNING)
+        return 1;
+    size_t length = 1;
+    while (first + length < jobs->count && are_alike(job, jobs->items[first + length], folding))
+        length++;
+    return length >= (folding == FOLD_SWEEPS ? SHORTEST_SWEEP : SHORTEST_RUN) ? length : 1;
+}
+
+static void add_queued(Table *table, Ad *const *run, size_t length, const QueueLayout *layout)
+{
+    const Ad *job = run[0];
+    const JobStatus status = job_status_of(job);
+    table_adopt(table, job_text_span(job, run[length - 1]));
+    table_add(table, ad_string(job, "Owner", ""));
+    if (length > 1)
+        table_addf(table, "%zu %s", length, job_status_name(status));
+    else
+        table_add(table, job_status_name(status));
+    table_adopt(table, length > 1 ? xstrdup("-") : time_used(job, layout->now));
+    end_row(table, job, status == JOB_RUNNING ? ad_string(job, "AssignedGPUs", "") : "",
+            layout->whole_ids);
+    if (*reason_of(job))
+        table_note(table, "%s", reason_of(job));
+}
+
+Table *job_table_of_queue(const AdList *jobs, const QueueLayout *layout)
+{
+    static const Column columns[] = {
+        {"JOB"},
+        {"OWNER", .cut_to = 8},
+        {"STATE"},
+        {"TIME", .alignment = ALIGN_RIGHT},
+        {"GPUS", .cut_to = 16},
+        {"COMMAND", .cut_to = 8},
+    };
+    Table *table = table_of_jobs(columns, COUNT_OF(columns), jobs);
+    size_t rows[JOB_SUSPENDED + 1] = {0};
+    size_t left_out = 0;
+    for (size_t i = 0, length; i < jobs->count; i += length) {
+        const JobStatus status = job_status_of(jobs->items[i]);
+        length = run_length(jobs, i, layout->folding);
+        if (status != JOB_RUNNING && layout->waiting_row_limit &&
+            rows[status]++ >= layout->waiting_row_limit)
+            left_out += length;
+        else
+            add_queued(table, jobs->items + i, length, layout);
+    }
+    if (left_out)
+        table_note(table, "(%zu more: see `allot q`)", left_out);
+    return table;
+}
+
+static char *result_of(const Ad *job)
+{
+    if (job_status_of(job) != JOB_COMPLETED)
+        return xstrdup(job_status_name(job_status_of(job)));
+    if (ad_bool(job, "ExitBySignal", false))
+        return xasprintf("signal %" PRId64, ad_int(job, "ExitSignal", 0));
+    return job_succeeded(job) ? xstrdup("ok")
+                              : xasprintf("exit %" PRId64, ad_int(job, "ExitCode", 0));
+}
+
+Table *job_table_of_history(const AdList *jobs, bool whole_ids)
+{
+    static const Column columns[] = {
+        {"JOB"},
+        {"OWNER", .cut_to = 6},
+        {"RESULT"},
+        {"ENDED"},
+        {"TIME", .alignment = ALIGN_RIGHT},
+        {"GPUS", .cut_to = 12},
+        {"COMMAND", .cut_to = 7},
+    };
+    Table *table = table_of_jobs(columns, COUNT_OF(columns), jobs);
+    for (size_t i = 0; i < jobs->count; i++) {
+        const Ad *job = jobs->items[i];
+        const int64_t ended = ad_int(job, "EnteredCurrentStatus", 0);
+        table_add(table, job_id_text(job_id_of(job)).text);
+        table_add(table, ad_string(job, "Owner", ""));
+        table_adopt(table, result_of(job));
+        table_adopt(table, cell_date(ended));
+        table_adopt(table, time_used(job, ended));
+        end_row(table, job, ad_string(job, "AssignedGPUs", ""), whole_ids);
+    }
+    return table;
+}

@@ -1,0 +1,73 @@
+#include "cli/job_text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "job/state.h"
+
+const char *job_text_arguments(const Ad *job)
+{
+    const char *arguments = ad_string(job, "Arguments", "");
+    return *arguments ? arguments : ad_string(job, "Args", "");
+}
+
+char *job_text_command(const Ad *job)
+{
+    const char *arguments = job_text_arguments(job);
+    const char *program = ad_string(job, "AllotProgramName", ad_string(job, "Cmd", ""));
+    return xasprintf("%s%s%s", path_base(program), *arguments ? " " : "", arguments);
+}
+
+static char *with_reason(const char *state, const Ad *job, const char *attribute)
+{
+    const char *reason = ad_string(job, attribute, "");
+    return xasprintf("%s%s%s", state, *reason ? ": " : "", reason);
+}
+
+static char *describe_exit(const Ad *job)
+{
+    if (!ad_bool(job, "ExitBySignal", false))
+        return xasprintf("exited with status %" PRId64, ad_int(job, "ExitCode", 0));
+    const int signal = (int)ad_int(job, "ExitSignal", 0);
+    return xasprintf("was killed by signal %d (%s)", signal, strsignal(signal));
+}
+
+char *job_text_state(const Ad *job)
+{
+    const JobStatus status = job_status_of(job);
+    switch (status) {
+    case JOB_IDLE:
+        return with_reason("is waiting", job, "AllotWaitReason");
+    case JOB_HELD:
+        return with_reason("is held", job, "HoldReason");
+    case JOB_REMOVED:
+        return with_reason("was removed", job, "RemoveReason");
+    case JOB_COMPLETED:
+        return describe_exit(job);
+    default:
+        return xasprintf("is %s", job_status_name(status));
+    }
+}
+
+char *job_text_span(const Ad *first, const Ad *last)
+{
+    const JobId from = job_id_of(first);
+    const JobId to = job_id_of(last);
+    if (from.cluster != to.cluster)
+        return xasprintf("%" PRId64 "-%" PRId64, from.cluster, to.cluster);
+    if (from.proc != to.proc)
+        return xasprintf("%s-%" PRId64, job_id_text(from).text, to.proc);
+    return xstrdup(job_id_text(from).text);
+}
+
+char *job_text_count(size_t count)
+{
+    return xasprintf("%zu job%s", count, count == 1 ? "" : "s");
+}
+
+bool job_is_over(const Ad *job)
+{
+    const JobStatus status = job_status_of(job);
+    return status == JOB_COMPLETED || status == JOB_REMOVED;
+}

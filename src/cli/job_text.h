@@ -1,0 +1,18 @@
+/* What allot says about a job, in tables and in messages. The caller frees each string. */
+#pragma once
+
+#include "classad/ad.h"
+
+/* The program's name and its arguments. */
+char *job_text_command(const Ad *job);
+/* Just the arguments, as the ad holds them. Points into it. */
+const char *job_text_arguments(const Ad *job);
+/* What happened to it or keeps it, to follow "job 12.0 ": "exited with status 3", "is held: ...".
+ */
+char *job_text_state(const Ad *job);
+/* "12.0", "12.0-9" within a cluster, or "12-20" across clusters. */
+char *job_text_span(const Ad *first, const Ad *last);
+/* "1 job" or "12 jobs". */
+char *job_text_count(size_t count);
+/* Whether it has completed or was removed. */
+bool job_is_over(const Ad *job);

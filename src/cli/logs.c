@@ -1,0 +1,163 @@
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/job_choice.h"
+#include "cli/job_output.h"
+#include "cli/job_text.h"
+
+enum { FOLLOW = 1 };
+
+/* The files are looked at this often, as they may be on a file system that reports no changes. */
+enum { LOOK_INTERVAL_MS = 100 };
+
+static const Option options[] = {
+    {FOLLOW, "follow", NULL, "go on printing until the job ends", .letter = 'f'},
+    {0},
+};
+
+typedef struct {
+    Ad *job;
+    JobOutput out;
+    JobOutput err;
+} Streams;
+
+static void streams_clear(Streams *streams)
+{
+    ad_unref(streams->job);
+    job_output_clear(&streams->out);
+    job_output_clear(&streams->err);
+}
+DEFINE_AUTO(Streams, streams_clear)
+
+static bool find_streams(Streams *streams, Error *error)
+{
+    streams->out = job_output_of(streams->job, "Out", STDOUT_FILENO);
+    streams->err = job_output_of(streams->job, "Err", STDERR_FILENO);
+    if (!streams->out.path && !streams->err.path)
+        return error_set(error, text_equal(ad_string(streams->job, "AllotCommand", ""), "run")
+                                    ? "its output goes to the `allot run` that started it"
+                                    : "its output goes to /dev/null (name files with `output` and "
+                                      "`error` in the submit file)");
+    if (text_equal(streams->out.path, streams->err.path))
+        job_output_clear(&streams->err);
+    return true;
+}
+
+static bool replace_job(Ad *job, void *context)
+{
+    Streams *streams = context;
+    ad_unref(streams->job);
+    streams->job = ad_ref(job);
+    return false;
+}
+
+static int64_t start_of(const Ad *job)
+{
+    return ad_int(job, "JobCurrentStartDate", 0);
+}
+
+/* Until the job has opened a file, it may be missing, or hold what an earlier job wrote. */
+static bool copy_while_running(JobOutput *output, const Ad *job, Error *error)
+{
+    Error failure = {""};
+    return job_output_copy(output, start_of(job), &failure) || errno == ENOENT ||
+           error_set(error, "%s", failure.message);
+}
+
+static bool copy_so_far(Streams *streams, Error *error)
+{
+    if (job_status_of(streams->job) == JOB_RUNNING)
+        return copy_while_running(&streams->out, streams->job, error) &&
+               copy_while_running(&streams->err, streams->job, error);
+    /* One missing file does not hide the other. */
+    const bool copied_out = job_output_copy(&streams->out, 0, error);
+    return job_output_copy(&streams->err, 0, error) && copied_out;
+}
+
+static bool follow(Streams *streams, Client *client, Error *error)
+{
+    const JobId id = job_id_of(streams->job);
+    AUTO(Selection) selection = {0};
+    selection_add(&selection, (JobRange){(int)id.cluster, (int)id.cluster, (int)id.proc});
+    for (bool finished = false; !finished;) {
+        if (job_status_of(streams->job) == JOB_RUNNING && !copy_so_far(streams, error))
+            return false;
+        if (!client_wait(client, &selection, clock_ms() + LOOK_INTERVAL_MS, &finished, error) ||
+            !client_each_job(client, &selection, JOBS_QUEUED | JOBS_ENDED, replace_job, streams,
+                             error))
+            return false;
+    }
+    return true;
+}
+
+static bool print_job(const Ad *job, Client *client, bool follows, Error *error)
+{
+    AUTO(Streams) streams = {.job = ad_ref(job)};
+    if (!find_streams(&streams, error) || (follows && !follow(&streams, client, error)))
+        return false;
+    AUTO_FREE char *state = job_text_state(streams.job);
+    const JobStatus status = job_status_of(streams.job);
+    if (!start_of(streams.job))
+        return error_set(error, "it has not run, and %s%s", state,
+                         status == JOB_IDLE ? " (-f waits for it)" : "");
+    if (!copy_so_far(&streams, error))
+        return false;
+    if (follows && status == JOB_HELD)
+        command_warn("job %s %s", job_id_text(job_id_of(job)).text, state);
+    return true;
+}
+
+static bool print_jobs(AdList *jobs, Client *client, bool follows, Error *error)
+{
+    bool printed_all = true;
+    job_list_sort(jobs);
+    for (size_t i = 0; i < jobs->count; i++) {
+        const JobIdText id = job_id_text(job_id_of(jobs->items[i]));
+        if (jobs->count > 1)
+            printf("%s==> job %s <==\n", i ? "\n" : "", id.text);
+        fflush(stdout);
+        if (!print_job(jobs->items[i], client, follows, error)) {
+            command_warn("job %s: %s", id.text, error->message);
+            printed_all = false;
+        }
+    }
+    *error->message = '\0';
+    return printed_all;
+}
+
+static int run(Invocation *invocation, Error *error)
+{
+    AUTO(JobChoice) choice = {0};
+    AUTO(AdList) jobs = {0};
+    bool follows = false;
+    for (int found; (found = option_next(invocation, error)) != OPTION_END;) {
+        follows |= found == FOLLOW;
+        if (found != FOLLOW && !job_choice_take(&choice, invocation, found, error))
+            return EXIT_FAILURE;
+    }
+    if (!job_choice_require(&choice, error))
+        return EXIT_FAILURE;
+    const unsigned scope = JOBS_QUEUED | JOBS_ENDED | JOBS_WITH_REASONS;
+    OWNED(Client) *client = job_choice_connect(&choice, invocation, error);
+    if (!client || !job_choice_collect(&choice, client, scope, &jobs, error) ||
+        !job_choice_check_found(&choice, client, scope, error))
+        return EXIT_FAILURE;
+    if (!jobs.count)
+        error_set(error, "no job matches");
+    return jobs.count && print_jobs(&jobs, client, follows, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const Command command_logs = {
+    .name = "logs",
+    .summary = "Print what a job wrote to its standard output and error",
+    .usage = "[-f] JOB...",
+    .details = JOB_CHOICE_HELP,
+    .example = "allot logs -f last",
+    .options = {options, job_choice_options},
+    .run = run,
+};

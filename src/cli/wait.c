@@ -1,0 +1,199 @@
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/quantity.h"
+#include "cli/commands.h"
+#include "cli/job_choice.h"
+#include "cli/job_text.h"
+
+enum { TIMEOUT = 1 };
+
+/* A request costs the daemon time for each of its ranges whenever a job ends. */
+enum { RANGES_PER_WAIT = 64, FAILURES_TOLD = 20 };
+
+static const Option options[] = {
+    {TIMEOUT, "timeout", "DURATION", "fail after this long, such as 90s or 2h"},
+    {0},
+};
+
+/* The jobs are fixed at the start, so that later submissions do not keep the command waiting. */
+typedef struct {
+    JobChoice choice;
+    unsigned scope;
+    JobId *ids; /* in order */
+    size_t count;
+
+    /* As last seen: */
+    size_t succeeded;
+    AdList unfinished;
+    AdList failed;
+} Watch;
+
+static void watch_clear(Watch *watch)
+{
+    job_choice_clear(&watch->choice);
+    free(watch->ids);
+    ad_list_clear(&watch->unfinished);
+    ad_list_clear(&watch->failed);
+}
+DEFINE_AUTO(Watch, watch_clear)
+
+static int compare_ids(const void *a, const void *b)
+{
+    return job_id_compare(*(const JobId *)a, *(const JobId *)b);
+}
+
+/* A job that has ended counts if it was asked for by more than its owner's name. */
+static bool add_to_watch(Ad *job, void *context)
+{
+    Watch *watch = context;
+    const Selection *selection = &watch->choice.selection;
+    const Selection ranges = {selection->ranges, selection->range_count};
+    if (!(watch->scope & JOBS_ENDED) || !job_is_over(job) ||
+        job_choice_is_narrowed(&watch->choice) || selection_contains(&ranges, job_id_of(job), ""))
+        *PUSH(watch->ids, watch->count) = job_id_of(job);
+    return true;
+}
+
+static bool choose(Watch *watch, Client *client, Error *error)
+{
+    JobChoice *choice = &watch->choice;
+    if (!job_choice_is_given(choice))
+        job_choice_default_to_caller(choice);
+    const bool also_ended = choice->selection.range_count || job_choice_is_narrowed(choice);
+    watch->scope = JOBS_QUEUED | (also_ended ? JOBS_ENDED : 0);
+    if (!job_choice_each(choice, client, watch->scope, add_to_watch, watch, error) ||
+        !job_choice_check_found(choice, client, watch->scope, error))
+        return false;
+    if (!watch->count)
+        return !choice->constraint.expr || error_set(error, "no job matches the constraint");
+    qsort(watch->ids, watch->count, sizeof *watch->ids, compare_ids);
+    return true;
+}
+
+static bool sort_by_outcome(Ad *job, void *context)
+{
+    Watch *watch = context;
+    const JobId id = job_id_of(job);
+    if (!bsearch(&id, watch->ids, watch->count, sizeof id, compare_ids))
+        return true;
+    AdList *list =
+        job_is_over(job) || job_status_of(job) == JOB_HELD ? &watch->failed : &watch->unfinished;
+    if (job_succeeded(job))
+        watch->succeeded++;
+    else
+        *PUSH(list->items, list->count) = ad_ref(job);
+    return true;
+}
+
+static bool look(Watch *watch, Client *client, Error *error)
+{
+    AUTO(Selection) clusters = {0};
+    for (size_t i = 0; i < watch->count; i++) {
+        const int cluster = (int)watch->ids[i].cluster;
+        JobRange *last = i ? &clusters.ranges[clusters.range_count - 1] : NULL;
+        if (last && cluster - 1 <= last->last_cluster)
+            last->last_cluster = cluster;
+        else
+            selection_add(&clusters, (JobRange){cluster, cluster, EVERY_PROC});
+    }
+    watch->succeeded = 0;
+    ad_list_clear(&watch->unfinished);
+    ad_list_clear(&watch->failed);
+    return client_each_job(client, &clusters, JOBS_QUEUED | JOBS_ENDED | JOBS_WITH_REASONS,
+                           sort_by_outcome, watch, error);
+}
+
+/* From the last job back, since those before it have mostly ended by then. */
+static bool wait_for_each(const Watch *watch, Client *client, int64_t deadline_ms, bool *finished,
+                          Error *error)
+{
+    *finished = true;
+    for (size_t left = watch->count; left && *finished;) {
+        AUTO(Selection) some = {0};
+        while (left && some.range_count < RANGES_PER_WAIT) {
+            const JobId id = watch->ids[--left];
+            selection_add(&some, (JobRange){(int)id.cluster, (int)id.cluster, (int)id.proc});
+        }
+        if (!client_wait(client, &some, deadline_ms, finished, error))
+            return false;
+    }
+    return true;
+}
+
+static void tell(AdList *jobs)
+{
+    job_list_sort(jobs);
+    for (size_t i = 0; i < jobs->count && i < FAILURES_TOLD; i++) {
+        AUTO_FREE char *state = job_text_state(jobs->items[i]);
+        command_warn("job %s %s", job_id_text(job_id_of(jobs->items[i])).text, state);
+    }
+    if (jobs->count > FAILURES_TOLD)
+        command_warn("and %zu more", jobs->count - FAILURES_TOLD);
+}
+
+static bool judge(Watch *watch, Error *error)
+{
+    tell(&watch->failed);
+    tell(&watch->unfinished);
+    AUTO_FREE char *all = job_text_count(watch->count);
+    if (watch->unfinished.count)
+        return error_set(error, "timed out with %zu of %s unfinished", watch->unfinished.count,
+                         all);
+    if (watch->succeeded + watch->failed.count < watch->count)
+        return error_set(error, "the outcome of %zu of %s is no longer in the history",
+                         watch->count - watch->succeeded - watch->failed.count, all);
+    if (watch->failed.count && watch->count > 1)
+        return error_set(error, "%zu of %s failed", watch->failed.count, all);
+    return !watch->failed.count;
+}
+
+static bool read_options(JobChoice *choice, int64_t *deadline_ms, Invocation *invocation,
+                         Error *error)
+{
+    for (int found; (found = option_next(invocation, error)) != OPTION_END;) {
+        int64_t seconds;
+        if (found != TIMEOUT) {
+            if (!job_choice_take(choice, invocation, found, error))
+                return false;
+        } else if (!quantity_duration(invocation->value, &seconds)) {
+            return error_set(error, "--timeout: \"%s\" is not a duration (try 90s, 10m or 2h)",
+                             invocation->value);
+        } else {
+            *deadline_ms = seconds < INT32_MAX ? clock_ms() + seconds * 1000 : NO_DEADLINE;
+        }
+    }
+    return true;
+}
+
+static int run(Invocation *invocation, Error *error)
+{
+    AUTO(Watch) watch = {0};
+    int64_t deadline_ms = NO_DEADLINE;
+    if (!read_options(&watch.choice, &deadline_ms, invocation, error))
+        return EXIT_FAILURE;
+    OWNED(Client) *client = job_choice_connect(&watch.choice, invocation, error);
+    if (!client || !choose(&watch, client, error))
+        return EXIT_FAILURE;
+    if (!watch.count)
+        return EXIT_SUCCESS;
+    /* A held job may have been released meanwhile. */
+    bool in_time;
+    do {
+        if (!wait_for_each(&watch, client, deadline_ms, &in_time, error) ||
+            !look(&watch, client, error))
+            return EXIT_FAILURE;
+    } while (in_time && watch.unfinished.count);
+    return judge(&watch, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const Command command_wait = {
+    .name = "wait",
+    .summary = "Wait for jobs to end, and succeed only if they all did",
+    .usage = "[JOB...] [OPTIONS]",
+    .details = "With no JOB, it waits for your jobs that are now in the queue. A held job counts\n"
+               "as failed. " JOB_CHOICE_HELP,
+    .example = "allot wait last --timeout 2h && python evaluate.py",
+    .options = {options, job_choice_options},
+    .run = run,
+};
