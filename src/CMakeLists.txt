@@ -7,6 +7,7 @@ allot_layer(base)
 
 # gpu
 allot_layer(gpu allot_base ${CMAKE_DL_LIBS})
+allot_program(condor_gpu_discovery libexec/allot/condor gpu/discovery_main.c allot_gpu)
 
 # job
 allot_layer(job allot_config)

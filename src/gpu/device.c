@@ -1,5 +1,6 @@
 #include "gpu/device.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,6 +43,7 @@ static const Member numbers[] = {
     MEMBER(properties.memory_bytes),
     MEMBER(properties.compute_units),
     MEMBER(properties.cores_per_unit),
+    MEMBER(properties.warp_size),
     MEMBER(properties.clock_khz),
     MEMBER(properties.ecc_enabled),
     MEMBER(properties.driver_version),
@@ -110,6 +112,17 @@ void device_clear(Device *device)
 const char *vendor_name(Vendor vendor)
 {
     return vendor_names[vendor];
+}
+
+char *device_label(const Device *device)
+{
+    if (device->uuid && device->vendor != VENDOR_AMD)
+        return xstrdup(device->uuid);
+    Buf label = {0};
+    buf_addf(&label, "%s GPU %" PRId64, vendor_name(device->vendor), device->smi_index);
+    if (device->node || device->bus_id)
+        buf_addf(&label, " (%s)", device->node ? device->node : device->bus_id);
+    return buf_take(&label);
 }
 
 bool device_same(const Device *a, const Device *b)
@@ -218,6 +231,12 @@ Device *device_set_add_copy(DeviceSet *set, const Device *device)
     Device *added = PUSH(set->items, set->count);
     *added = copy;
     return added;
+}
+
+void device_set_add_all(DeviceSet *set, const DeviceSet *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        device_set_add_copy(set, &more->items[i]);
 }
 
 void device_set_clear(DeviceSet *set)

@@ -33,10 +33,11 @@ typedef struct {
 typedef struct {
     char *name;
     char *architecture;   /* AMD's, such as gfx90a */
-    int64_t capability;   /* NVIDIA's, as major * 100 + minor */
+    int64_t capability;   /* as major * 100 + minor */
     int64_t memory_bytes; /* of the whole device, however it is shared */
     int64_t compute_units;
     int64_t cores_per_unit;
+    int64_t warp_size; /* AMD's */
     int64_t clock_khz;
     int64_t ecc_enabled;    /* 0 or 1 */
     int64_t driver_version; /* the newest CUDA that the driver runs: 12040 for 12.4 */
@@ -70,15 +71,19 @@ typedef struct {
     int64_t compute_instance;
 
     /* The three numberings, each of the whole machine with nothing hidden. Slices have only the
-     * first. An AMD device has ROCr's index in all three, an OpenCL device its ordinal. */
-    int64_t smi_index;     /* nvidia-smi's and NVML's */
-    int64_t default_index; /* CUDA's, fastest first; of unlike cards known only under -by-index */
-    int64_t pci_index;     /* CUDA's under CUDA_DEVICE_ORDER=PCI_BUS_ID */
+     * first. In the first two a broken card keeps its place, so that no other card is renamed. */
+    int64_t smi_index; /* nvidia-smi's and NVML's; for other vendors the same as the next */
+    /* The N of CUDA<N>, GPU<N> and OCL<N>. CUDA counts the fastest card first, so for unlike cards
+     * this is known only under -by-index. */
+    int64_t default_index;
+    /* What a job must say now: CUDA's index under CUDA_DEVICE_ORDER=PCI_BUS_ID, ROCr's index, or
+     * OpenCL's ordinal. */
+    int64_t pci_index;
 
     DeviceProperties properties;
 
     int64_t numa_node;
-    Link *links; /* to other cards; only a report has them */
+    Link *links; /* to other cards and to switches; only a report has them */
     size_t link_count;
 } Device;
 
@@ -97,6 +102,8 @@ DEFINE_AUTO(Device, device_clear)
 
 /* "NVIDIA", "AMD" or "OpenCL". */
 const char *vendor_name(Vendor vendor);
+/* For a message: its UUID, or whatever else is known of it. The caller frees it. */
+char *device_label(const Device *device);
 /* Whether both are one device, as in two reports. Two shares of a card are; two slices are not. */
 bool device_same(const Device *a, const Device *b);
 /* Keeps the better of this and any link that is recorded to that peer. */
@@ -109,6 +116,7 @@ void device_encode(const Device *device, Message *message);
 /* Adds a device_of(). Like any addition, it may move the others. */
 Device *device_set_add(DeviceSet *set, Vendor vendor, DeviceKind kind);
 Device *device_set_add_copy(DeviceSet *set, const Device *device);
+void device_set_add_all(DeviceSet *set, const DeviceSet *more);
 /* Adds every device that is encoded in the message. */
 void device_set_decode(DeviceSet *set, const Message *message);
 void device_set_clear(DeviceSet *set);

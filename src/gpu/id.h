@@ -41,13 +41,21 @@ char *id_print(const DeviceSet *set, const Device *device, IdStyle style);
 /* Whether the device has a UUID that no other member of the set has. */
 bool id_uuid_is_unique(const DeviceSet *set, const Device *device);
 /* Another spelling of device->id for each share, counted from 0: GPU-a0223334, GPU-a0223334-4,
- * GPU-a0223334-44... NULL once there is no other that names the device. */
-char *id_of_share(const Device *device, size_t share);
+ * GPU-a0223334-44..., or CUDA1, CUDA01... NULL once there is no other that names the device. */
+char *id_of_share(const DeviceSet *set, const Device *device, size_t share);
+/* CUDA, GPU or OCL. */
+const char *id_index_prefix(Vendor vendor);
+/* The UUID as DeviceUuid has it: a card's without GPU-, a slice's whole. Points into the text. */
+const char *id_bare_uuid(const char *uuid);
 /* The id as part of an attribute's name: GPU_a1b2c3d4. */
 char *id_attribute_name(const char *text);
 
 /* GPU-a1b2c3d4-0000-..., or MIG-... for a slice, from the bytes that CUDA and OpenCL give. */
 char *id_uuid_of_bytes(const unsigned char bytes[16], DeviceKind kind);
+/* MIG-GPU-<card's UUID>/1/0, from a slice's parent and instance ids. */
+char *id_slice_path(const Device *slice);
 /* GPU-00aa11bb22cc33dd, as ROCr prints a KFD unique_id; NULL for 0, which means none. */
 char *id_uuid_of_amd(uint64_t unique_id);
+/* The UUID that amd-smi makes up from that one and the model's PCI device id. */
+char *id_uuid_of_amd_smi(const char *uuid, unsigned model);
 char *id_bus(unsigned domain, unsigned bus, unsigned device, unsigned function);

@@ -50,6 +50,5 @@ LibraryState nvml_open(Nvml *nvml, Error *error)
         return LIBRARY_READY;
     AUTO_FREE char *cause = nvml_explain(status);
     error_set(error, "NVML cannot start: %s", cause);
-    const bool no_device = status == NVML_E_DRIVER_NOT_LOADED || status == NVML_E_GPU_NOT_FOUND;
-    return no_device ? LIBRARY_ABSENT : LIBRARY_BROKEN;
+    return status == NVML_E_GPU_NOT_FOUND ? LIBRARY_ABSENT : LIBRARY_BROKEN;
 }

@@ -77,7 +77,6 @@ typedef struct {
     X(gpu_instance, nvmlDeviceGetGpuInstanceId, NvmlDevice, unsigned *)                            \
     X(compute_instance, nvmlDeviceGetComputeInstanceId, NvmlDevice, unsigned *)                    \
     X(attributes, nvmlDeviceGetAttributes_v2, NvmlDevice, NvmlAttributes *)                        \
-    X(common_ancestor, nvmlDeviceGetTopologyCommonAncestor, NvmlDevice, NvmlDevice, int *)         \
     X(nvlink_state, nvmlDeviceGetNvLinkState, NvmlDevice, unsigned, int *)                         \
     X(nvlink_peer, nvmlDeviceGetNvLinkRemotePciInfo_v2, NvmlDevice, unsigned, NvmlPciInfo *)
 

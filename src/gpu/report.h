@@ -48,7 +48,11 @@ bool report_decode(Report *report, const Message *message, Error *error);
 /* Runs the command in this process's environment, waits for it, and decodes its answer. */
 bool report_gather(Report *report, const StrList *flags, Error *error);
 
-/* The other direction, for the discovery program. */
+/* What $_CONDOR_ALLOT_PROBE_TIMEOUT says, or the default. */
+bool report_probe_timeout(int64_t *milliseconds, Error *error);
+
+/* For the discovery program, which sends a report, or else the one field REPORT_REFUSAL. */
+#define REPORT_REFUSAL "refusal"
 void report_encode(const Report *report, Message *message);
 
 void report_clear(Report *report);

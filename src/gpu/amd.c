@@ -1,0 +1,181 @@
+/* AMD's cards and partitions, from the kernel's KFD topology: ROCm need not be installed. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "gpu/drivers.h"
+#include "gpu/id.h"
+#include "gpu/sysfs.h"
+
+#define NODES "/sys/class/kfd/kfd/topology/nodes"
+
+enum { HEAP_PUBLIC_VRAM = 1, HEAP_PRIVATE_VRAM = 2, CAPABILITY_MEMORY_ECC = 1 << 20 };
+
+/* 0 where the file has no such line, as the kernel also writes for what it does not know. */
+static uint64_t property(const char *text, const char *key)
+{
+    AUTO_FREE char *digits = sysfs_field(text, key);
+    return digits ? strtoull(digits, NULL, 10) : 0;
+}
+
+static int64_t known(uint64_t value)
+{
+    return value && value <= INT64_MAX ? (int64_t)value : DEVICE_UNKNOWN;
+}
+
+static int compare_numerically(const void *a, const void *b)
+{
+    return strverscmp(*(char *const *)a, *(char *const *)b);
+}
+
+static LibraryState list_nodes(Probe *probe, Error *error)
+{
+    StrList *nodes = probe->state;
+    AUTO_FREE char *folder = sysfs_path(NODES);
+    if (!folder_list(folder, nodes, error))
+        return errno == ENOENT ? LIBRARY_ABSENT : LIBRARY_BROKEN;
+    if (nodes->count)
+        qsort(nodes->items, nodes->count, sizeof *nodes->items, compare_numerically);
+    probe->count = nodes->count;
+    return LIBRARY_READY;
+}
+
+static void read_identity(const char *text, Device *card)
+{
+    const unsigned location = (unsigned)property(text, "location_id");
+    card->uuid = id_uuid_of_amd(property(text, "unique_id"));
+    card->bus_id = id_bus((unsigned)property(text, "domain"), location >> 8 & 0xff,
+                          location >> 3 & 0x1f, location & 7);
+    card->minor = known(property(text, "drm_render_minor"));
+    if (card->minor != DEVICE_UNKNOWN)
+        card->node = xasprintf("/dev/dri/renderD%" PRId64, card->minor);
+}
+
+static uint64_t read_memory(const char *node_folder)
+{
+    AUTO_FREE char *folder = path_join(node_folder, "mem_banks");
+    AUTO(StrList) banks = {0};
+    folder_list(folder, &banks, NULL);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < banks.count; i++) {
+        AUTO_FREE char *bank = path_join(folder, banks.items[i]);
+        AUTO_FREE char *text = sysfs_text(bank, "properties");
+        const uint64_t heap = property(text, "heap_type");
+        if (heap == HEAP_PUBLIC_VRAM || heap == HEAP_PRIVATE_VRAM)
+            bytes += property(text, "size_in_bytes");
+    }
+    return bytes;
+}
+
+static void read_model(const char *folder, const char *text, DeviceProperties *properties)
+{
+    const unsigned target = (unsigned)property(text, "gfx_target_version");
+    if (target) {
+        properties->architecture =
+            xasprintf("gfx%u%x%x", target / 10000, target / 100 % 100, target % 100);
+        properties->capability = target / 100;
+    }
+    const uint64_t simds_per_unit = property(text, "simd_per_cu"), banks = read_memory(folder);
+    if (simds_per_unit)
+        properties->compute_units = known(property(text, "simd_count") / simds_per_unit);
+    properties->memory_bytes = known(banks ? banks : property(text, "local_mem_size"));
+    properties->clock_khz = known(property(text, "max_engine_clk_fcompute") * 1000);
+    properties->warp_size = known(property(text, "wave_front_size"));
+    if (property(text, "capability"))
+        properties->ecc_enabled = (property(text, "capability") & CAPABILITY_MEMORY_ECC) != 0;
+}
+
+static int64_t thousandth(int64_t value)
+{
+    return value < 0 ? DEVICE_UNKNOWN : value / 1000;
+}
+
+static void read_dynamic(const char *folder, DeviceProperties *properties)
+{
+    properties->busy_percent = sysfs_number(folder, "gpu_busy_percent");
+    properties->memory_used_bytes = sysfs_number(folder, "mem_info_vram_used");
+    AUTO_FREE char *monitors = path_join(folder, "hwmon");
+    AUTO(StrList) names = {0};
+    if (!folder_list(monitors, &names, NULL) || !names.count)
+        return;
+    AUTO_FREE char *monitor = path_join(monitors, names.items[0]);
+    const int64_t average = sysfs_number(monitor, "power1_average");
+    properties->power_milliwatts =
+        thousandth(average < 0 ? sysfs_number(monitor, "power1_input") : average);
+    properties->temperature_celsius = thousandth(sysfs_number(monitor, "temp1_input"));
+}
+
+static void read_drm_device(const Probe *probe, Device *card)
+{
+    DeviceProperties *properties = &card->properties;
+    AUTO_FREE char *folder = sysfs_path("/sys/class/drm/renderD%" PRId64 "/device", card->minor);
+    /* Partitions have no folder with a name in it, but their card has. */
+    AUTO_FREE char *pci_folder = sysfs_pci_folder(card->bus_id);
+    AUTO_FREE char *name = sysfs_text(folder, "product_name");
+    if (!name)
+        name = sysfs_text(pci_folder, "product_name");
+    if (name && *name)
+        properties->name = TAKE(name);
+    else if (properties->architecture)
+        properties->name = xasprintf("AMD %s", properties->architecture);
+    if (probe->wishes->dynamic)
+        read_dynamic(folder, properties);
+}
+
+/* NULL if the node opens. A recorded machine need not have any nodes. */
+static char *try_node(const char *node)
+{
+    AUTO_FREE char *folder = sysfs_path("/dev/dri");
+    if (!text_equal(folder, "/dev/dri") && access(folder, F_OK) < 0)
+        return NULL;
+    AUTO_FREE char *path = sysfs_path("%s", node);
+    AUTO_CLOSE int fd = open(path, O_RDWR | O_CLOEXEC);
+    if (fd >= 0)
+        return NULL;
+    return xasprintf("cannot open %s: %s%s", node, strerror(errno),
+                     errno == EACCES ? " (is this user in the group `render`?)" : "");
+}
+
+static void read_node(const Probe *probe, size_t index, DeviceSet *found)
+{
+    const StrList *nodes = probe->state;
+    Device *card = &found->items[0];
+    AUTO_FREE char *folder = sysfs_path(NODES "/%s", nodes->items[index]);
+    AUTO_FREE char *text = sysfs_text(folder, "properties");
+    if (!text) {
+        card->problem = xasprintf("cannot read %s/properties: %s", folder, strerror(errno));
+        return;
+    }
+    if (!property(text, "simd_count")) {
+        device_set_clear(found); /* a CPU */
+        return;
+    }
+    read_identity(text, card);
+    read_model(folder, text, &card->properties);
+    if (probe->wishes->links && property(text, "hive_id")) {
+        AUTO_FREE char *hive = xasprintf("XGMI hive %" PRIx64, property(text, "hive_id"));
+        device_add_link(card, hive, LINK_DIRECT);
+    }
+    probe_checkpoint(probe, card);
+    card->problem = card->node ? try_node(card->node) : xstrdup("it has no render node");
+    if (!card->problem)
+        read_drm_device(probe, card);
+}
+
+void amd_settle(DeviceSet *devices)
+{
+    /* ROCr leaves out a node that it cannot open. */
+    int64_t counted = 0;
+    for (size_t i = 0; i < devices->count; i++) {
+        Device *card = &devices->items[i];
+        card->smi_index = card->default_index = (int64_t)i;
+        card->pci_index = card->problem ? DEVICE_UNKNOWN : counted++;
+    }
+}
+
+const Driver amd_driver = {"KFD", VENDOR_AMD, sizeof(StrList), list_nodes, read_node};
