@@ -2,6 +2,7 @@
 allot_layer(base)
 
 # classad
+allot_layer(classad allot_base PCRE2 Jansson m)
 
 # config
 

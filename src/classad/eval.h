@@ -12,7 +12,7 @@
 enum {
     EVAL_STEP_LIMIT = 1000000,
     EVAL_MEMORY_LIMIT = 16 << 20,
-    EVAL_DEPTH_LIMIT = 1000,
+    EVAL_DEPTH_LIMIT = 5000,
 };
 
 typedef struct EvalBlock EvalBlock;
@@ -29,14 +29,15 @@ typedef struct {
     EvalBlock *blocks; /* private: what the values point into */
 } Eval;
 
-/* Either ad may be NULL. A bare name is looked up in `my`, then in `target`. */
+/* Either ad may be NULL, and a NULL expr is undefined. A bare name is looked up in `my`, then in
+ * `target`. */
 Value eval_expr(Eval *eval, const Expr *expr, const Ad *my, const Ad *target);
 /* The value of MY.name. */
 Value eval_attribute(Eval *eval, const char *name, const Ad *my, const Ad *target);
 /* An item of a list value, whose length is expr_list_length(list.list). */
 Value eval_item(Eval *eval, Value list, size_t index);
-/* What countMatches() finds for one member of its list: names are looked up in `member` first,
- * and then as in eval_expr(). */
+/* What countMatches() finds for one member of a list that `my` holds, such as a slot's card: names
+ * are looked up in `member` first, and then as in eval_expr(). */
 Value eval_within(Eval *eval, const Expr *expr, const Ad *member, const Ad *my, const Ad *target);
 
 /* Frees what earlier values point into. The Eval can be used again. */

@@ -78,8 +78,9 @@ typedef struct {
 
 typedef void ReferenceVisitor(ReferenceScope scope, const char *name, void *context);
 
-/* Calls `visit`, unless it is NULL, for each attribute that expr names; of `a.b`, that is `a`.
- * Names may repeat, and the attributes' own expressions are not followed. */
+/* Calls `visit`, unless it is NULL, for each attribute that expr may read: for `a.b` that is both,
+ * since a name that a nested ad lacks is sought around it. Names may repeat, and the attributes'
+ * own expressions are not followed. */
 ExprInputs expr_references(const Expr *expr, ReferenceVisitor *visit, void *context);
 /* Whether expr names the attribute, in any scope. */
 bool expr_mentions(const Expr *expr, const char *name);

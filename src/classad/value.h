@@ -35,7 +35,8 @@ typedef struct {
 
 /* True, or a number other than 0: what a constraint or Requirements must give. */
 bool value_is_true(Value value);
-/* Numbers and truth values convert to each other. False for any other type. */
+/* Numbers and truth values convert to each other. False, with *result untouched, for any other
+ * type and for a real that no integer can hold. */
 bool value_to_bool(Value value, bool *result);
 bool value_to_int(Value value, int64_t *result);
 bool value_to_real(Value value, double *result);

@@ -1,0 +1,50 @@
+/* Private to this layer: one call of the evaluator, its budget and its memory. */
+#pragma once
+
+#include "classad/eval.h"
+#include "classad/node.h"
+
+/* An ad, as a place to look names up. */
+struct Scope {
+    const Ad *ad;
+    const Scope *outer;   /* the ad around this one */
+    const Scope *target;  /* NULL unless two ads are being matched */
+    bool falls_to_target; /* for names that it lacks: not so in a nested ad */
+};
+
+typedef struct {
+    Eval *eval;
+    size_t steps;
+    size_t memory;
+    size_t depth;
+} Evaluation;
+
+/* Work on text costs a step for every so many bytes. */
+enum { BYTES_PER_STEP = 32 };
+
+/* Each is false once any part of the budget is spent, which makes the whole result error. */
+bool spend_steps(Evaluation *evaluation, size_t steps);
+bool spend_memory(Evaluation *evaluation, size_t bytes);
+
+/* These give the Eval something to free later. A string or list is error past the budget. */
+Scope *keep_scope(Evaluation *evaluation, Scope scope);
+const Expr *keep_expr(Evaluation *evaluation, Expr *expr);
+Value keep_string(Evaluation *evaluation, const char *text, size_t length);
+/* Frees what was kept since `mark` was the Eval's newest block. */
+void keep_until(Eval *eval, const EvalBlock *mark);
+
+/* A list that is being computed. {0} is an empty one, and keep_list() must end it. */
+typedef struct {
+    Expr **items;
+    size_t count;
+} NewList;
+
+bool new_list_add(Evaluation *evaluation, NewList *list, Value item);
+Value keep_list(Evaluation *evaluation, NewList *list, const Scope *scope);
+
+Value evaluate(Evaluation *evaluation, const Expr *expr, const Scope *scope);
+Value evaluate_item(Evaluation *evaluation, Value list, size_t index);
+/* `operands` are the test and the two choices. */
+Value evaluate_choice(Evaluation *evaluation, Expr *const *operands, const Scope *scope);
+/* The expression that a reference names, not evaluated; NULL if there is none. */
+const Expr *referenced_expr(Evaluation *evaluation, const Expr *reference, const Scope *scope);

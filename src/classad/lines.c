@@ -1,0 +1,71 @@
+/* Ads in the old form: one `Name = expression` to a line. */
+#include <string.h>
+
+#include "base/text.h"
+#include "classad/lexer.h"
+
+static void print_line(const AdEntry *entry, Buf *output)
+{
+    AUTO(Buf) line = {0};
+    name_print(entry->name, SYNTAX_OLD, &line);
+    buf_add(&line, " = ");
+    expr_print(entry->expr, SYNTAX_OLD, &line);
+    for (const char *rest = buf_text(&line); *rest;) {
+        const size_t plain = strcspn(rest, "\n\r");
+        buf_add_bytes(output, rest, plain);
+        rest += plain;
+        if (*rest)
+            buf_add(output, *rest++ == '\n' ? "\\n" : "\\r");
+    }
+    buf_add_char(output, '\n');
+}
+
+void ad_print_lines(const Ad *ad, Buf *output)
+{
+    for (AdEntry entry = {0}; ad_next(ad, &entry);)
+        print_line(&entry, output);
+}
+
+void ad_print_sorted_lines(const Ad *ad, Buf *output)
+{
+    size_t count;
+    AUTO_FREE AdEntry *entries = ad_sorted(ad, ORDER_ALPHABETICAL, &count);
+    for (size_t i = 0; i < count; i++)
+        print_line(&entries[i], output);
+}
+
+bool ad_set_parsed(Ad *ad, const char *name, const char *text, Error *error)
+{
+    Expr *expr = expr_parse(text, SYNTAX_OLD, error);
+    if (expr)
+        ad_set(ad, name, expr);
+    return expr != NULL;
+}
+
+bool ad_set_line(Ad *ad, const char *line, Error *error)
+{
+    AUTO(Lexer) lexer = lexer_start(line, SYNTAX_OLD, error);
+    const char *equals = text_skip_blanks(lexer.end);
+    if (lexer.kind != TOKEN_NAME || *equals != '=')
+        return lexer_fail(&lexer, lexer.start, "expected Name = value");
+    if (ad_set_parsed(ad, buf_text(&lexer.text), text_skip_blanks(equals + 1), error))
+        return true;
+    AUTO(Buf) name = {0};
+    buf_add_printable(&name, buf_text(&lexer.text));
+    return error_wrap(error, "%s", buf_text(&name));
+}
+
+Ad *ad_parse_lines(const char *text, Error *error)
+{
+    OWNED(Ad) *ad = ad_new();
+    for (size_t number = 1; *text; number++) {
+        const size_t length = strcspn(text, "\n");
+        AUTO_FREE char *line = text_trimmed(text, length);
+        if (*line && *line != '#' && !ad_set_line(ad, line, error)) {
+            error_wrap(error, "line %zu", number);
+            return NULL;
+        }
+        text += length + (text[length] == '\n');
+    }
+    return TAKE(ad);
+}

@@ -1,0 +1,245 @@
+/* Expressions, values and ads as text, with HTCondor's spacing. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "classad/operators.h"
+#include "classad/times.h"
+
+static bool needs_escape(unsigned char byte, char quote, Syntax syntax)
+{
+    if (byte == (unsigned char)quote)
+        return true;
+    return syntax != SYNTAX_OLD && (byte == '\\' || byte < ' ' || byte > '~');
+}
+
+static void print_quoted(const char *text, char quote, Syntax syntax, Buf *output)
+{
+    buf_add_char(output, quote);
+    for (;; text++) {
+        const char *plain = text;
+        while (*text && !needs_escape((unsigned char)*text, quote, syntax))
+            text++;
+        buf_add_bytes(output, plain, (size_t)(text - plain));
+        if (!*text)
+            break;
+        const char *characters = ESCAPED_CHARACTERS;
+        const char *known = strchr(characters, *text);
+        if (known || *text == quote || *text == '\\')
+            buf_addf(output, "\\%c", known ? ESCAPE_LETTERS[known - characters] : *text);
+        else
+            buf_addf(output, "\\%03o", (unsigned char)*text);
+    }
+    buf_add_char(output, quote);
+}
+
+void name_print(const char *name, Syntax syntax, Buf *output)
+{
+    if (attribute_name_is_plain(name))
+        buf_add(output, name);
+    else
+        print_quoted(name, '\'', syntax, output);
+}
+
+static void print_real(double real, Syntax syntax, Buf *output)
+{
+    if (isnan(real)) {
+        buf_add(output, "real(\"NaN\")");
+    } else if (isinf(real)) {
+        buf_add(output, real < 0 ? "real(\"-INF\")" : "real(\"INF\")");
+    } else if (syntax == SYNTAX_NEW && real != 0) {
+        buf_addf(output, "%.15E", real);
+    } else {
+        char digits[32];
+        snprintf(digits, sizeof digits, "%.16G", real);
+        if (syntax == SYNTAX_EXACT && strtod(digits, NULL) != real)
+            snprintf(digits, sizeof digits, "%.17G", real);
+        buf_add(output, digits);
+        if (!strpbrk(digits, ".E"))
+            buf_add(output, ".0");
+    }
+}
+
+static void print_time(Value time, Syntax syntax, Buf *output)
+{
+    AUTO(Buf) text = {0};
+    time_print(time, &text);
+    if (time.type == VALUE_RELTIME) {
+        if (syntax == SYNTAX_EXACT && time.real != trunc(time.real))
+            buf_addf(output, "relTime(\"%.*f\")", 17 - (int)fmin(log10(fabs(time.real)), 0),
+                     time.real);
+        else
+            buf_addf(output, "relTime(\"%s\")", buf_text(&text));
+    } else if (syntax == SYNTAX_EXACT &&
+               !value_is_true(operator_binary(OP_IS, time, abstime_parse(buf_text(&text))))) {
+        /* The text has no room for this year or zone. */
+        buf_addf(output, "absTime(%" PRId64 ",%" PRId32 ")", time.integer, time.zone);
+    } else {
+        buf_addf(output, "absTime(\"%s\")", buf_text(&text));
+    }
+}
+
+void value_print(Value value, Syntax syntax, Buf *output)
+{
+    switch (value.type) {
+    case VALUE_UNDEFINED:
+        buf_add(output, "undefined");
+        break;
+    case VALUE_ERROR:
+        buf_add(output, "error");
+        break;
+    case VALUE_BOOL:
+        buf_add(output, value.boolean ? "true" : "false");
+        break;
+    case VALUE_INT:
+        buf_addf(output, "%" PRId64, value.integer);
+        break;
+    case VALUE_REAL:
+        print_real(value.real, syntax, output);
+        break;
+    case VALUE_STRING:
+        print_quoted(value.string, '"', syntax, output);
+        break;
+    case VALUE_ABSTIME:
+    case VALUE_RELTIME:
+        print_time(value, syntax, output);
+        break;
+    case VALUE_LIST:
+        expr_print(value.list, syntax, output);
+        break;
+    case VALUE_AD:
+        ad_print(value.ad, syntax, output);
+        break;
+    }
+}
+
+void value_print_bare(Value value, Buf *output)
+{
+    if (value.type == VALUE_STRING)
+        buf_add(output, value.string);
+    else
+        value_print(value, SYNTAX_OLD, output);
+}
+
+static void print_operands(const Expr *expr, const char *open, const char *between,
+                           const char *close, Syntax syntax, Buf *output)
+{
+    buf_add(output, open);
+    for (size_t i = 0; i < expr->count; i++) {
+        buf_add(output, i ? between : "");
+        expr_print(expr->operands[i], syntax, output);
+    }
+    buf_add(output, close);
+}
+
+static void print_operator(Operator op, Syntax syntax, Buf *output)
+{
+    const OperatorSyntax *spelling = &operator_syntax[op];
+    buf_add_char(output, ' ');
+    if (op == OP_CHOOSE_SELF)
+        buf_add(output, syntax == SYNTAX_EXACT ? "? :" : "?:");
+    else
+        buf_add(output, spelling->word && syntax != SYNTAX_OLD ? spelling->word : spelling->symbol);
+    /* A sign that touches a number would be read back as part of it. */
+    if (spelling->precedence != BINDS_UNARY || syntax == SYNTAX_EXACT)
+        buf_add_char(output, ' ');
+}
+
+static void print_operation(const Expr *expr, Syntax syntax, Buf *output)
+{
+    if (expr->code == OP_PARENTHESES) {
+        print_operands(expr, "(", "", ")", syntax, output);
+    } else if (expr->code == OP_SUBSCRIPT) {
+        print_operands(expr, "", "[", "]", syntax, output);
+    } else {
+        if (expr->count > 1)
+            expr_print(expr->operands[0], syntax, output);
+        print_operator(expr->code, syntax, output);
+        if (expr->code == OP_CHOOSE) {
+            expr_print(expr->operands[1], syntax, output);
+            buf_add(output, " : ");
+        }
+        expr_print(expr->operands[expr->count - 1], syntax, output);
+    }
+}
+
+void expr_print(const Expr *expr, Syntax syntax, Buf *output)
+{
+    switch ((NodeKind)expr->kind) {
+    case NODE_LITERAL:
+        value_print(node_value(expr), syntax, output);
+        break;
+    case NODE_NAME:
+        name_print(expr->text, syntax, output);
+        break;
+    case NODE_ROOT_NAME:
+    case NODE_SELECT: {
+        /* A point that touches a number would be read back as part of it. */
+        const bool apart =
+            syntax == SYNTAX_EXACT && expr->count && expr->operands[0]->kind == NODE_LITERAL;
+        print_operands(expr, "", "", apart ? " ." : ".", syntax, output);
+        name_print(expr->text, syntax, output);
+        break;
+    }
+    case NODE_OPERATION:
+        print_operation(expr, syntax, output);
+        break;
+    case NODE_CALL:
+        name_print(expr->text, syntax, output);
+        print_operands(expr, "(", ",", ")", syntax, output);
+        break;
+    case NODE_LIST:
+        print_operands(expr, "{ ", ",", " }", syntax, output);
+        break;
+    case NODE_AD:
+        ad_print(expr->ad, syntax, output);
+        break;
+    }
+}
+
+char *expr_text(const Expr *expr, Syntax syntax)
+{
+    Buf text = {0};
+    expr_print(expr, syntax, &text);
+    return buf_take(&text);
+}
+
+static void print_attribute(const AdEntry *entry, bool first, Syntax syntax, Buf *output)
+{
+    buf_add(output, first ? "" : "; ");
+    name_print(entry->name, syntax, output);
+    buf_add(output, " = ");
+    expr_print(entry->expr, syntax, output);
+}
+
+static void print_exactly(const Ad *ad, bool (*next)(const Ad *, AdEntry *), Buf *output)
+{
+    buf_add(output, "[ ");
+    bool first = true;
+    for (AdEntry entry = {0}; next(ad, &entry); first = false)
+        print_attribute(&entry, first, SYNTAX_EXACT, output);
+    buf_add(output, " ]");
+}
+
+void ad_print(const Ad *ad, Syntax syntax, Buf *output)
+{
+    if (syntax == SYNTAX_EXACT) {
+        print_exactly(ad, ad_next, output);
+        return;
+    }
+    size_t count;
+    AUTO_FREE AdEntry *entries = ad_sorted(ad, ORDER_SHORTEST_FIRST, &count);
+    buf_add(output, "[ ");
+    for (size_t i = 0; i < count; i++)
+        print_attribute(&entries[i], i == 0, syntax, output);
+    buf_add(output, " ]");
+}
+
+char *ad_encode(const Ad *ad)
+{
+    Buf text = {0};
+    print_exactly(ad, ad_next_own, &text);
+    return buf_take(&text);
+}

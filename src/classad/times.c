@@ -1,0 +1,176 @@
+#include "classad/times.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+static const double longest_seconds = 1e15;
+
+Value abstime_from(double seconds, double zone)
+{
+    if (!(fabs(seconds) < longest_seconds && fabs(zone) < INT32_MAX))
+        return ERROR_VALUE;
+    return abstime_value((int64_t)seconds, (int32_t)zone);
+}
+
+Value abstime_local(double seconds)
+{
+    Value time = abstime_from(seconds, 0);
+    const time_t instant = time.integer;
+    struct tm local;
+    if (time.type == VALUE_ABSTIME && localtime_r(&instant, &local))
+        time.zone = (int32_t)local.tm_gmtoff;
+    return time;
+}
+
+Value reltime_from(double seconds)
+{
+    return fabs(seconds) < longest_seconds ? reltime_value(seconds) : ERROR_VALUE;
+}
+
+struct tm abstime_calendar(Value time)
+{
+    const time_t shifted = time.integer + time.zone;
+    struct tm calendar = {0};
+    gmtime_r(&shifted, &calendar);
+    return calendar;
+}
+
+Span span_of(int64_t seconds)
+{
+    const uint64_t size = seconds < 0 ? 0 - (uint64_t)seconds : (uint64_t)seconds;
+    return (Span){seconds < 0, size / DAY, size % DAY / HOUR, size % HOUR / MINUTE, size % MINUTE};
+}
+
+/* Reads exactly that many digits, after any separators, or nothing. */
+static bool read_field(const char **text, const char *separators, size_t digits, int *field)
+{
+    const char *at = *text + strspn(*text, separators);
+    if (strspn(at, "0123456789") < digits)
+        return false;
+    for (*field = 0; digits; digits--)
+        *field = *field * 10 + (*at++ - '0');
+    *text = at;
+    return true;
+}
+
+/* Reads Z, +hh:mm or -hhmm. */
+static bool read_zone(const char **text, int *zone)
+{
+    const char sign = *(*text)++;
+    int hours = 0;
+    int minutes = 0;
+    if (sign == '+' || sign == '-') {
+        if (!read_field(text, "", 2, &hours) || !read_field(text, ":", 2, &minutes))
+            return false;
+    } else if (sign != 'Z' && sign != 'z') {
+        return false;
+    }
+    *zone = (sign == '-' ? -1 : 1) * (hours * HOUR + minutes * MINUTE);
+    return true;
+}
+
+Value abstime_parse(const char *text)
+{
+    struct tm calendar = {.tm_mon = 1, .tm_isdst = -1};
+    const struct {
+        const char *separators;
+        int *field;
+    } parts[] = {
+        {"-/. ", &calendar.tm_mon}, {"-/. ", &calendar.tm_mday}, {"Tt_ ", &calendar.tm_hour},
+        {":", &calendar.tm_min},    {":", &calendar.tm_sec},
+    };
+    if (!read_field(&text, TEXT_BLANKS, 4, &calendar.tm_year))
+        return ERROR_VALUE;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (!read_field(&text, parts[i].separators, 2, parts[i].field))
+            break;
+    calendar.tm_year -= 1900;
+    calendar.tm_mon--;
+
+    text = text_skip_blanks(text);
+    if (!*text)
+        return abstime_local((double)mktime(&calendar));
+    int zone;
+    if (!read_zone(&text, &zone) || *text_skip_blanks(text))
+        return ERROR_VALUE;
+    return abstime_value(timegm(&calendar) - zone, zone);
+}
+
+/* The seconds in the unit that `mark` gives the number before it. `rest` follows the mark. */
+static int unit_marked(char mark, const char *rest)
+{
+    switch (tolower((unsigned char)mark)) {
+    case '+':
+    case 'd':
+        return DAY;
+    case 'h':
+        return HOUR;
+    case 'm':
+        return MINUTE;
+    case ':':
+        return strpbrk(rest, ":mM") ? HOUR : MINUTE;
+    case 's':
+    case '\0':
+        return 1;
+    default:
+        return 0;
+    }
+}
+
+Value reltime_parse(const char *text)
+{
+    text = text_skip_blanks(text);
+    const bool negative = *text == '-';
+    text += negative;
+    double seconds = 0;
+    for (int previous_unit = DAY + 1; *(text = text_skip_blanks(text));) {
+        const size_t length = strspn(text, "0123456789.");
+        AUTO_FREE char *digits = xstrndup(text, length);
+        text = text_skip_blanks(text + length);
+        const char mark = *text;
+        text += mark != '\0';
+        const int unit = unit_marked(mark, text);
+        double amount;
+        if (!unit || unit >= previous_unit || !text_to_real(digits, &amount))
+            return ERROR_VALUE;
+        seconds += amount * unit;
+        previous_unit = unit;
+    }
+    return reltime_from(negative ? -seconds : seconds);
+}
+
+static void print_abstime(Value time, Buf *output)
+{
+    const struct tm at = abstime_calendar(time);
+    const int zone = abs(time.zone);
+    buf_addf(output, "%d-%02d-%02dT%02d:%02d:%02d%c%02d:%02d", at.tm_year + 1900, at.tm_mon + 1,
+             at.tm_mday, at.tm_hour, at.tm_min, at.tm_sec, time.zone > 0 ? '+' : '-', zone / HOUR,
+             zone % HOUR / MINUTE);
+}
+
+static void print_reltime(double seconds, Buf *output)
+{
+    const Span span = span_of((int64_t)seconds);
+    if (seconds < 0)
+        buf_add_char(output, '-');
+    if (span.days)
+        buf_addf(output, "%" PRId64 "+", span.days);
+    if (span.days || span.hours)
+        buf_addf(output, "%02d:", span.hours);
+    if (span.days || span.hours || span.minutes)
+        buf_addf(output, "%02d:", span.minutes);
+    buf_addf(output, "%02d", span.seconds);
+}
+
+void time_print(Value time, Buf *output)
+{
+    if (time.type == VALUE_ABSTIME)
+        print_abstime(time, output);
+    else
+        print_reltime(time.real, output);
+}

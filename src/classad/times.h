@@ -1,0 +1,32 @@
+/* Private to this layer: absolute and relative times, and their text. */
+#pragma once
+
+#include <time.h>
+
+#include "classad/node.h"
+
+enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
+
+/* Each gives error past some thirty million years, so that later arithmetic cannot overflow. */
+Value abstime_from(double seconds, double zone);
+/* In the local time zone. */
+Value abstime_local(double seconds);
+Value reltime_from(double seconds);
+
+/* 2026-03-01T12:00:00+01:00, where later parts and separators may be left out; else error. */
+Value abstime_parse(const char *text);
+/* 1+02:03:04.5 or 1d 2h 3m 4.5s, where any parts may be left out; else error. */
+Value reltime_parse(const char *text);
+/* Either kind, to the second. */
+void time_print(Value time, Buf *output);
+
+/* The calendar and clock in the time's own zone. */
+struct tm abstime_calendar(Value time);
+
+typedef struct {
+    bool negative;
+    int64_t days;
+    int hours, minutes, seconds;
+} Span;
+
+Span span_of(int64_t seconds);
