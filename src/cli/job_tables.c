@@ -62,9 +62,10 @@ static bool same_string(const Ad *a, const Ad *b, const char *name)
     return text_equal(ad_string(a, name, ""), ad_string(b, name, ""));
 }
 
+/* A line's span of ids must not cover another cluster, since people paste it after `allot rm`. */
 static bool are_alike(const Ad *a, const Ad *b, Folding folding)
 {
-    return (folding == FOLD_ALL_RUNS || job_id_of(a).cluster == job_id_of(b).cluster) &&
+    return job_id_of(b).cluster - job_id_of(a).cluster <= (folding == FOLD_ALL_RUNS ? 1 : 0) &&
            job_status_of(a) == job_status_of(b) && text_equal(reason_of(a), reason_of(b)) &&
            same_string(a, b, "Owner") && same_string(a, b, "Cmd") &&
            same_string(a, b, "JobBatchName") &&
@@ -78,7 +79,8 @@ static size_t run_length(const AdList *jobs, size_t first, Folding folding)
     if (folding == FOLD_NOTHING || job_status_of(job) == JOB_RUNNING)
         return 1;
     size_t length = 1;
-    while (first + length < jobs->count && are_alike(job, jobs->items[first + length], folding))
+    while (first + length < jobs->count &&
+           are_alike(jobs->items[first + length - 1], jobs->items[first + length], folding))
         length++;
     return length >= (folding == FOLD_SWEEPS ? SHORTEST_SWEEP : SHORTEST_RUN) ? length : 1;
 }
