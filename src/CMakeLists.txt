@@ -25,4 +25,5 @@ allot_layer(launch allot_job allot_gpu)
 # daemon
 
 # cli
+allot_condor_names(condor_submit)
 allot_condor_names(condor_q condor_history condor_status condor_rm condor_hold condor_release)

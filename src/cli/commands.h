@@ -6,6 +6,7 @@
 /* clang-format off */
 #define EACH_COMMAND(X) \
     /* running jobs */ \
+    X(submit) \
     \
     /* looking at them */ \
     X(overview) \

@@ -45,3 +45,7 @@ CommandJob command_job_of(CommandJobKind kind);
  * errno is ENOENT or EACCES as from execvp(); after any other failure it is 0. */
 bool command_job_expand(const CommandJob *job, const SubmitSettings *settings,
                         Submission *submission, Error *error);
+/* The same job as a submit file for a real pool, whose machines must share the caller's files.
+ * It refuses what a pool would ignore. */
+bool command_job_describe(const CommandJob *job, const SubmitSettings *settings, Buf *description,
+                          StrList *warnings, Error *error);

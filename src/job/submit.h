@@ -5,8 +5,9 @@
 #include "base/error.h"
 #include "base/strlist.h"
 #include "classad/ad.h"
+#include "config/config.h"
 
-enum { SUBMIT_JOB_LIMIT = 1000000, SUBMIT_FILE_LIMIT = 64 << 20 };
+enum { SUBMIT_JOB_LIMIT = 1000000 };
 
 /* One cluster. {0} is an empty one. */
 typedef struct {
@@ -29,10 +30,9 @@ typedef enum {
 typedef struct {
     int64_t cluster_id;
     SubmitPurpose purpose;
-    const char *file_system_domain; /* by default the host's name */
-    const StrList *definitions;     /* NAME=VALUE, set before the first line */
-    const StrList *appended;        /* lines put before the first queue statement */
-    const char *queue;              /* what follows `queue`, for a description without one */
+    const StrList *definitions; /* NAME=VALUE, set before the first line */
+    const StrList *appended;    /* lines put before each queue statement */
+    const char *queue;          /* what follows `queue`, for a description without one */
     const char *batch_name;
     size_t job_limit; /* 0 for SUBMIT_JOB_LIMIT */
     bool skip_file_checks;
@@ -40,7 +40,8 @@ typedef struct {
     bool hide_unused;
 } SubmitSettings;
 
-/* `path` names the text in messages, and is NULL for standard input. After a failure the
- * submission is empty. */
-bool submit_expand(const char *text, size_t length, const char *path,
+/* The text is clean, as config/textfile.h gives it. `path` names it in messages, and is NULL for
+ * standard input. The configuration gives the machine's platform and FILESYSTEM_DOMAIN. After a
+ * failure the submission is empty. */
+bool submit_expand(const char *text, const char *path, const Config *config,
                    const SubmitSettings *settings, Submission *submission, Error *error);

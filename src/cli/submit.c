@@ -1,0 +1,185 @@
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/submit_pool.h"
+#include "config/config.h"
+
+enum { DRY_RUN_CLUSTER = 1 };
+
+static bool expand(const SubmitRequest *request, const char *text, Submission *submission,
+                   Error *error)
+{
+    const SubmitSettings *settings = &request->settings;
+    if (request->command.job.argv)
+        return command_job_expand(&request->command.job, settings, submission, error);
+    OWNED(Config) *config = config_load_default(error);
+    return config &&
+           submit_expand(text, submit_request_path(request), config, settings, submission, error);
+}
+
+/* Name=value lines, as HTCondor's dry run has them. */
+static void add_own_attributes(const Ad *ad, Buf *output)
+{
+    OWNED(Ad) *own = ad_copy(ad);
+    ad_set_parent(own, NULL);
+    AUTO(Buf) lines = {0};
+    ad_print_lines(own, &lines);
+    for (const char *line = buf_text(&lines); *line;) {
+        const size_t name_length = strcspn(line, " ");
+        const char *value = line + name_length + strlen(" = ");
+        const size_t value_length = strcspn(value, "\n") + 1;
+        buf_addf(output, "%.*s=%.*s", (int)name_length, line, (int)value_length, value);
+        line = value + value_length;
+    }
+}
+
+static bool write_ads(const SubmitRequest *request, const Submission *submission, Error *error)
+{
+    const bool to_output = text_equal(request->dry_run, "-");
+    AUTO(Buf) ads = {0};
+    if (submission->cluster)
+        add_own_attributes(submission->cluster, &ads);
+    for (size_t i = 0; i < submission->count; i++) {
+        buf_add(&ads, i && (!to_output || request->terse) ? "\n" : i ? ".\n" : "");
+        add_own_attributes(submission->jobs[i], &ads);
+    }
+    if (!to_output)
+        return file_write(request->dry_run, buf_text(&ads), ads.length, 0666, error);
+    printf("%s%s%s", request->terse ? "" : "Dry-Run job(s)\n", buf_text(&ads),
+           request->terse || !submission->count ? "" : ".\n");
+    return true;
+}
+
+static void print_verbosely(const Submission *submission, int64_t cluster)
+{
+    for (size_t i = 0; i < submission->count; i++) {
+        AUTO(Buf) lines = {0};
+        ad_print_sorted_lines(submission->jobs[i], &lines);
+        printf("\n** Proc %" PRId64 ".%zu:\n%s\n", cluster, i, buf_text(&lines));
+    }
+}
+
+static void print_outcome(const SubmitRequest *request, const Submission *submission)
+{
+    const int64_t cluster = request->settings.cluster_id;
+    if (request->terse) {
+        printf("%" PRId64 ".0 - %" PRId64 ".%zu\n", cluster, cluster, submission->count - 1);
+        return;
+    }
+    if (request->command.job.argv && !request->dry_run && !request->verbose) {
+        printf("%" PRId64 "\n", cluster);
+        return;
+    }
+    if (!text_equal(request->dry_run, "-")) {
+        fputs(request->dry_run ? "Dry-Run job(s)" : "Submitting job(s)", stdout);
+        for (size_t i = 0; i < submission->count && !request->verbose; i++)
+            putchar('.');
+        putchar('\n');
+    }
+    if (request->verbose)
+        print_verbosely(submission, cluster);
+    printf("%zu job(s) %s to cluster %" PRId64 ".\n", submission->count,
+           request->dry_run ? "dry-run" : "submitted", cluster);
+}
+
+/* After the id: some clients merge the two streams, and take the first word for it. */
+static void print_warnings(const SubmitRequest *request, const StrList *warnings)
+{
+    fflush(stdout);
+    for (size_t i = 0; i < warnings->count; i++) {
+        AUTO(Buf) line = {0};
+        buf_add_printable(&line, warnings->items[i]);
+        if (request->command.job.argv)
+            command_warn("%s", warnings->items[i]);
+        else
+            fprintf(stderr, "WARNING: %s\n", buf_text(&line));
+    }
+}
+
+/* Clients take a missing log for a failed or a finished job. */
+static void create_logs(Submission *submission)
+{
+    for (size_t i = 0; i < submission->logs.count; i++) {
+        const char *path = submission->logs.items[i];
+        AUTO_CLOSE int fd =
+            open(path, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_CLOEXEC, 0666);
+        Error error;
+        if (fd < 0 && !error_system(&error, "cannot create the log %s", path))
+            strlist_add(&submission->warnings, error.message);
+    }
+}
+
+/* The client's own warnings must wait for the id too, and its hook has no context. */
+static StrList early_warnings;
+
+static PRINTF_LIKE(1) void keep_warning(const char *format, ...)
+{
+    Buf text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buf_vaddf(&text, format, arguments);
+    va_end(arguments);
+    strlist_adopt(&early_warnings, buf_take(&text));
+}
+
+static bool submit(SubmitRequest *request, Submission *submission, Error *error)
+{
+    AUTO(Buf) text = {0};
+    if (!submit_request_text(request, &text, error))
+        return false;
+    const bool needs_daemon = !request->dry_run || request->command.after.count;
+    OWNED(Client) *client = needs_daemon ? client_open(keep_warning, error) : NULL;
+    int cluster = DRY_RUN_CLUSTER;
+    if ((needs_daemon && !client) || !job_options_resolve(&request->command, client, error) ||
+        (!request->dry_run && !client_reserve_cluster(client, &cluster, error)))
+        return false;
+    request->settings.cluster_id = cluster;
+    if (!expand(request, buf_text(&text), submission, error))
+        return false;
+    if (request->dry_run)
+        return write_ads(request, submission, error);
+    if (submission->count && !client_submit(client, submission->cluster, submission->jobs,
+                                            submission->count, &submission->warnings, error))
+        return false;
+    create_logs(submission);
+    return true;
+}
+
+static int run(Invocation *invocation, Error *error)
+{
+    AUTO(SubmitRequest) request = {0};
+    if (!submit_request_read(&request, invocation, error))
+        return EXIT_FAILURE;
+    if (request.to_pool)
+        return submit_to_pool(&request, error);
+
+    AUTO(Submission) submission = {0};
+    const bool done = submit(&request, &submission, error);
+    if (done && submission.count)
+        print_outcome(&request, &submission);
+    print_warnings(&request, &early_warnings);
+    strlist_clear(&early_warnings);
+    print_warnings(&request, &submission.warnings);
+    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const Command command_submit = {
+    .name = "submit",
+    .condor_name = "condor_submit",
+    .summary = "Queue a submit file, or a command",
+    .usage = "[OPTIONS] [NAME=VALUE...] FILE\n[OPTIONS] -- COMMAND...",
+    .details = "FILE is in HTCondor's syntax, or - for standard input. A command runs in this "
+               "folder with this\nenvironment; its id is printed, and `allot logs` shows its "
+               "output. Options with two dashes\nare for a command.",
+    .example = "allot submit job.sub\n"
+               "allot submit -g 2 -- python train.py\n"
+               "allot submit -queue 'lr in 0.1,0.01' -- python train.py --lr '$(lr)'",
+    .options = {submit_options, job_options, job_output_options},
+    .run = run,
+};

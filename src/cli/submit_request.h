@@ -1,0 +1,28 @@
+/* What the words of `allot submit` or `condor_submit` ask for. */
+#pragma once
+
+#include "cli/job_options.h"
+
+typedef struct {
+    JobOptions command; /* its argv is NULL for a submit file */
+    const char *file;   /* "-" for standard input; NULL if there is none to read */
+    StrList definitions;
+    StrList appended;
+    char *queue;
+    const char *dry_run; /* where the ads go */
+    bool terse;
+    bool verbose;
+    bool to_pool;
+    StrList pool_words;      /* the options that a real condor_submit takes as they are */
+    SubmitSettings settings; /* points at the above */
+} SubmitRequest;
+
+extern const Option submit_options[];
+
+bool submit_request_read(SubmitRequest *request, Invocation *invocation, Error *error);
+/* Adds the description's clean text. */
+bool submit_request_text(const SubmitRequest *request, Buf *text, Error *error);
+/* The description's path, or NULL for standard input. */
+const char *submit_request_path(const SubmitRequest *request);
+void submit_request_clear(SubmitRequest *request);
+DEFINE_AUTO(SubmitRequest, submit_request_clear)

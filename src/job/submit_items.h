@@ -1,0 +1,20 @@
+/* The rows of a queue statement: where they come from, and how one splits into values. */
+#pragma once
+
+#include "base/error.h"
+#include "base/strlist.h"
+
+/* From a file, from `-` for standard input, or from a command that is followed by |. */
+bool items_read(const char *source, StrList *rows, Error *error);
+/* Adds the line, unless it is blank. */
+void items_add_row(StrList *rows, const char *line, size_t length);
+
+typedef enum { MATCH_ANY, MATCH_FILES, MATCH_FOLDERS } MatchKind;
+
+/* Adds the names that the patterns match, each once. */
+void items_match(const StrList *patterns, MatchKind kind, StrList *rows);
+
+/* Adds `count` values, which are parted by a comma or by blanks. The last gets the rest. */
+void items_split(const char *row, size_t count, StrList *values);
+/* Looks for what spreadsheets and editors leave in a list, which would make the wrong jobs. */
+bool items_check(const char *row, const StrList *variables, StrList *warnings, Error *error);

@@ -1,0 +1,20 @@
+/* Checks of the files that a job names. Paths are as in the job's ad, so `$$()` may be in them. */
+#pragma once
+
+#include "job/submit_stage.h"
+
+/* Each result is the caller's to free. */
+/* The path from the job's initial folder. For stages after STAGE_FOLDER. */
+char *paths_in_folder(const Draft *draft, const char *name);
+/* The file's real name, or NULL if that depends on the slot. */
+char *paths_on_disk(const char *path);
+/* In lower case; NULL if the name is no URL. */
+char *paths_url_scheme(const char *name);
+
+/* Whether the command line and the description leave the checks on. */
+bool paths_are_checked(Draft *draft);
+/* Each refuses the command if its file is not so. */
+void paths_check_readable(Draft *draft, size_t key, const char *name);
+void paths_check_writable(Draft *draft, size_t key, const char *name);
+/* Of a file or a whole folder, rounded up; 0 if it cannot be told. */
+int64_t paths_size_kb(const char *path);

@@ -1,0 +1,41 @@
+/* The queue statement, and the jobs that it stands for.
+ *
+ *     queue [COUNT] [NAME...] in|from|matching [files|dirs|table] [START:STOP:STEP] ITEMS
+ */
+#pragma once
+
+#include "config/statements.h"
+
+typedef struct {
+    int64_t count;     /* jobs for each row */
+    StrList variables; /* none for a bare count */
+    StrList rows;
+    size_t start, stop, stride; /* the rows that are chosen */
+    char *source;               /* the file or command that gave the rows; NULL if written inline */
+} Queue;
+
+/* `arguments` is what follows the word `queue`, with its macros expanded. A list that goes on past
+ * it is read from `lines`, which may be NULL. */
+bool queue_read(Queue *queue, const char *arguments, Lines *lines, StrList *warnings, Error *error);
+void queue_clear(Queue *queue);
+DEFINE_AUTO(Queue, queue_clear)
+
+/* Whether it has `in`, `from` or `matching`. */
+bool queue_has_items(const char *arguments);
+size_t queue_job_count(const Queue *queue);
+
+typedef struct {
+    size_t row;
+    int64_t step;
+    StrList values; /* one for each variable */
+    bool started;
+} QueuePlace;
+
+/* for (AUTO(QueuePlace) place = {0}; queue_next(queue, &place);) */
+bool queue_next(const Queue *queue, QueuePlace *place);
+void queue_place_clear(QueuePlace *place);
+DEFINE_AUTO(QueuePlace, queue_place_clear)
+
+/* Sets Process, Step, Row and the other counters of a job, unless the file has defined them. */
+void queue_set_counters(Macros *macros, const char *cluster, size_t process,
+                        const QueuePlace *place);
