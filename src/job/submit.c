@@ -22,13 +22,9 @@ typedef struct {
     bool has_queued;
 } Reading;
 
-static void set_date(Macros *macros, const char *name, const char *format, const struct tm *date)
-    __attribute__((format(strftime, 3, 0)));
-
-static void set_date(Macros *macros, const char *name, const char *format, const struct tm *date)
+static void set_number(Macros *macros, const char *name, int64_t number)
 {
-    char text[32];
-    strftime(text, sizeof text, format, date);
+    AUTO_FREE char *text = xasprintf("%02" PRId64, number);
     macros_set_literal(macros, name, text, 0);
 }
 
@@ -51,10 +47,10 @@ static void set_built_ins(const Reading *reading, const char *path)
     const time_t now = time(NULL);
     struct tm date;
     localtime_r(&now, &date);
-    set_date(macros, "SUBMIT_TIME", "%s", &date);
-    set_date(macros, "YEAR", "%Y", &date);
-    set_date(macros, "MONTH", "%m", &date);
-    set_date(macros, "DAY", "%d", &date);
+    set_number(macros, "SUBMIT_TIME", now);
+    set_number(macros, "YEAR", 1900 + date.tm_year);
+    set_number(macros, "MONTH", 1 + date.tm_mon);
+    set_number(macros, "DAY", date.tm_mday);
     AUTO_FREE char *file = marks_add(path ? path : "");
     macros_set_literal(macros, "SUBMIT_FILE", file, 0);
     macros_set_literal(macros, "IsLinux", "1", 0);
