@@ -232,6 +232,9 @@ EXPORT CUresult cuCtxCreate_v2(Context **result, unsigned flags, int ordinal)
 
 EXPORT CUresult cuCtxDestroy_v2(Context *context)
 {
+    const Record *device = machine_find(machine_now(), context->label);
+    if (device && card_of(device))
+        fault_meet(card_of(device), __func__);
     if (context == current)
         current = NULL;
     context_close(context);

@@ -160,6 +160,7 @@ PROCESS_LIST(nvmlDeviceGetComputeRunningProcesses_v3, USE_COMPUTE, nvmlProcessIn
 PROCESS_LIST(nvmlDeviceGetGraphicsRunningProcesses, USE_GRAPHICS, nvmlProcessInfo_v1_t)
 PROCESS_LIST(nvmlDeviceGetGraphicsRunningProcesses_v2, USE_GRAPHICS, nvmlProcessInfo_v2_t)
 PROCESS_LIST(nvmlDeviceGetGraphicsRunningProcesses_v3, USE_GRAPHICS, nvmlProcessInfo_v2_t)
+PROCESS_LIST(nvmlDeviceGetMPSComputeRunningProcesses, USE_MPS, nvmlProcessInfo_v1_t)
 PROCESS_LIST(nvmlDeviceGetMPSComputeRunningProcesses_v2, USE_MPS, nvmlProcessInfo_v2_t)
 PROCESS_LIST(nvmlDeviceGetMPSComputeRunningProcesses_v3, USE_MPS, nvmlProcessInfo_v2_t)
 

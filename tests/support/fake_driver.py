@@ -6,6 +6,7 @@
     assert driver.sees({"CUDA_VISIBLE_DEVICES": "0"}) == ["B"]
 """
 
+import contextlib
 import fcntl
 import os
 import shutil
@@ -142,6 +143,18 @@ class FakeDriver:
             stdout=subprocess.PIPE, text=True, check=True, timeout=60,
         )
         return self.labels(result.stdout.split())
+
+    @contextlib.contextmanager
+    def computing(self, label, mib, load=0):
+        """A process that has a context on the device until the block ends. Gives its id."""
+        command = [self.cuda_sees, "--hold", str(mib), "--load", str(load)]
+        environment = {**self.environment, "CUDA_VISIBLE_DEVICES": self.id(label)}
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as process:
+            try:
+                assert process.stdout.readline(), f"no context could be made on {label}"
+                yield process.pid
+            finally:
+                process.kill()
 
     def rocm_sees(self, environment, opencl=False):
         """The same for a HIP program, or for one on ROCm's OpenCL."""

@@ -14,7 +14,8 @@ KEYS = {
         ecc_corrected ecc_uncorrected mig slots virtualization temperature fan power_mw load used
         samples context_error numa cpus switch nvlinks""",
     "slice": FAULT_KEYS + "of uuid name slot gi ci memory sms used context_error",
-    "amd": "uuid name pci render memory gfx units clock temperature load used numa hive fault",
+    "amd": """uuid name pci render memory gfx units clock temperature load used numa hive fault
+        partition ecc_uncorrected""",
     "process": "on pid use memory load",
     "event": "on xid",
     "platform": FAULT_KEYS + "name vendor version",

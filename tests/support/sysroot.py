@@ -91,6 +91,10 @@ def amd_usage_files(card, processes):
     }
     if card.get("temperature"):
         readings["hwmon/hwmon3/temp1_input"] = int(card["temperature"]) * 1000
+    if card.get("partition"):
+        readings["current_compute_partition"] = card["partition"]
+    if card.get("ecc_uncorrected"):
+        readings["ras/umc_err_count"] = f"ue: {card['ecc_uncorrected']}\nce: 0"
     folder = f"sys/class/drm/renderD{card['render']}/device"
     files = {f"{folder}/{name}": f"{value}\n" for name, value in readings.items()}
     for process in processes:
