@@ -9,6 +9,8 @@ allot_layer(classad allot_base PCRE2 Jansson m)
 # gpu
 allot_layer(gpu allot_base ${CMAKE_DL_LIBS})
 allot_program(condor_gpu_discovery libexec/allot/condor gpu/discovery_main.c allot_gpu)
+allot_program(gpu_watcher libexec/allot gpu/watch_main.c allot_gpu)
+allot_program(condor_gpu_utilization libexec/allot/condor "pool/utilization_main.c;pool/ledger.c" allot_gpu)
 
 # job
 allot_layer(job allot_config)

@@ -11,3 +11,8 @@ foreach(source ${unit_tests})
 endforeach()
 
 add_subdirectory(fake)
+
+# At the top of the build tree, from where it finds libexec/allot.
+add_executable(watch_client clients/watch_client.c)
+target_link_libraries(watch_client PRIVATE allot_gpu Jansson)
+set_target_properties(watch_client PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -95,7 +95,7 @@ static int64_t thousandth(int64_t value)
     return value < 0 ? DEVICE_UNKNOWN : value / 1000;
 }
 
-static void read_dynamic(const char *folder, DeviceProperties *properties)
+void amd_read_dynamic(const char *folder, DeviceProperties *properties)
 {
     properties->busy_percent = sysfs_number(folder, "gpu_busy_percent");
     properties->memory_used_bytes = sysfs_number(folder, "mem_info_vram_used");
@@ -124,11 +124,11 @@ static void read_drm_device(const Probe *probe, Device *card)
     else if (properties->architecture)
         properties->name = xasprintf("AMD %s", properties->architecture);
     if (probe->wishes->dynamic)
-        read_dynamic(folder, properties);
+        amd_read_dynamic(folder, properties);
 }
 
-/* NULL if the node opens. A recorded machine need not have any nodes. */
-static char *try_node(const char *node)
+/* A recorded machine need not have any nodes. */
+char *amd_try_node(const char *node)
 {
     AUTO_FREE char *folder = sysfs_path("/dev/dri");
     if (!text_equal(folder, "/dev/dri") && access(folder, F_OK) < 0)
@@ -162,7 +162,7 @@ static void read_node(const Probe *probe, size_t index, DeviceSet *found)
         device_add_link(card, hive, LINK_DIRECT);
     }
     probe_checkpoint(probe, card);
-    card->problem = card->node ? try_node(card->node) : xstrdup("it has no render node");
+    card->problem = card->node ? amd_try_node(card->node) : xstrdup("it has no render node");
     if (!card->problem)
         read_drm_device(probe, card);
 }

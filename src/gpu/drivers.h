@@ -9,6 +9,11 @@ extern const Driver cuda_driver;
 extern const Driver amd_driver;
 extern const Driver opencl_driver;
 
+/* Reads load, memory in use, power and temperature from the sysfs folder of a DRM device. */
+void amd_read_dynamic(const char *folder, DeviceProperties *properties);
+/* Why the device node does not open, for the caller to free; NULL if it does. */
+char *amd_try_node(const char *node);
+
 /* Each numbers what its driver found, once all the cards are in. */
 void amd_settle(DeviceSet *devices);
 /* It also drops what a second platform lists again. */

@@ -1,0 +1,20 @@
+/* Turns the watcher's readings into the ads that the startd expects of its GPU monitor. */
+#pragma once
+
+#include "gpu/watch.h"
+
+typedef struct Account Account;
+
+/* All but the period starts as {0}. */
+typedef struct {
+    int64_t period_ms; /* of each ad */
+    Account *accounts;
+    size_t count;
+} Ledger;
+
+/* Opens an account for each new device. One that is known keeps its index, as the startd's does. */
+void ledger_enter(Ledger *ledger, const DeviceSet *devices);
+/* Books an event, and adds its device's ad to the output if that ends a period. */
+void ledger_book(Ledger *ledger, const WatchEvent *event, int64_t now_ms, Buf *output);
+void ledger_clear(Ledger *ledger);
+DEFINE_AUTO(Ledger, ledger_clear)
