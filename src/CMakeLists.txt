@@ -5,6 +5,7 @@ allot_layer(base)
 allot_layer(classad allot_base PCRE2 Jansson m)
 
 # config
+allot_layer(config allot_classad Uthash)
 
 # gpu
 allot_layer(gpu allot_base ${CMAKE_DL_LIBS})

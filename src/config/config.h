@@ -1,8 +1,9 @@
 /* A machine's configuration, in HTCondor's language and knob names.
  *
  * Loading checks the syntax, and that every knob of knobs.h can be expanded. A knob that is set
- * to nothing counts as unset. Each name also answers to its daemon's prefix, as in STARTD.START;
- * a name that knobs.h lacks, such as a member of STARTD_ATTRS, takes STARTD's. */
+ * to nothing has no text or items, but keeps a default number, truth value or expression. Each name
+ * also answers to its daemon's prefix, as in STARTD.START; a name that knobs.h lacks, such as a
+ * member of STARTD_ATTRS, takes STARTD's. */
 #pragma once
 
 #include "base/strlist.h"

@@ -21,3 +21,6 @@ enum { LIVE_RANDOM = 1 << 30 };
 bool expand_text(Macros *macros, const char *text, Buf *output, unsigned *live, Error *error);
 /* The value of a macro of this table. NULL adds nothing. */
 bool expand_macro(Macros *macros, const Macro *macro, Buf *output, unsigned *live, Error *error);
+
+/* Whether $FUNCTION(NAME) reads the macro NAME. */
+bool expand_takes_macro_name(Span function);

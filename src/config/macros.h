@@ -3,6 +3,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "config/reference.h"
+
+#define ORIGIN_BUILT_IN ((Origin){"built in", 0})
 
 /* Where a definition was made. */
 typedef struct {
@@ -14,6 +17,7 @@ typedef struct {
 bool origin_wrap(Origin origin, Error *error);
 /* "file:line", for the caller to free. */
 char *origin_text(Origin origin);
+bool origin_is_built_in(Origin origin);
 
 /* The table owns a macro and its strings. The macro and its name last as long as the table, as
  * does every origin's file; the value lasts until the name is set again. */
@@ -39,18 +43,24 @@ bool macros_define(Macros *macros, const char *name, const char *value, Origin o
 /* Sets text that is never expanded, such as a queue item. `live` is zero, or bits of the caller's
  * choosing that an expansion reports if it reads this macro. The origin is "built in". */
 void macros_set_literal(Macros *macros, const char *name, const char *value, unsigned live);
+/* The same for text that is slow to find out. `compute` allocates it at the first look-up, and
+ * until then macros_next() skips the macro. */
+void macros_set_lazy(Macros *macros, const char *name, char *(*compute)(void), unsigned live);
 
 /* NULL if it was never set. An empty value is a definition, though HTCondor's commands and knobs
  * mostly take it for none. */
 const Macro *macros_find(const Macros *macros, const char *name);
 /* The same, and marks it used. */
 const Macro *macros_use(Macros *macros, const char *name);
+/* The same, for a name that is part of a longer text. */
+const Macro *macros_use_span(Macros *macros, Span name);
 /* In order of first definition: for (const Macro *m = NULL; (m = macros_next(macros, m));) */
 const Macro *macros_next(const Macros *macros, const Macro *previous);
 /* Grows whenever macros_define() is called: while it stays, only literals have changed. */
 uint64_t macros_revision(const Macros *macros);
 
-/* From now on a look-up tries SCOPE.NAME before NAME. The scope is borrowed, or NULL for none. */
+/* From now on a look-up tries SCOPE.NAME before NAME, and a definition of any PREFIX.NAME takes
+ * $(NAME) for itself. The scope is borrowed, or NULL for none. */
 void macros_set_scope(Macros *macros, const char *scope);
 /* A copy of a file's name that lasts as long as the table. */
 const char *macros_keep_name(Macros *macros, const char *file);

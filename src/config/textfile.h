@@ -17,5 +17,7 @@ bool textfile_from_command(const char *command, Buf *text, Error *error);
 /* Word processors and web pages put look-alikes in place of blanks, quotes and dashes. Describes
  * the first in the text, with its fix ("a no-break space (type a plain space)"), or is NULL. */
 const char *textfile_lookalike(const char *text);
+/* The same for one that cannot be seen and is the first or last character, which nobody means. */
+const char *textfile_unseen_edge(const char *text);
 /* Ends the error's message with that description, if the text has one. Returns false. */
 bool textfile_blame_lookalike(const char *text, Error *error);

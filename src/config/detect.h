@@ -1,0 +1,20 @@
+/* The values that describe this machine and process, such as FULL_HOSTNAME and DETECTED_CPUS.
+ * None needs the network. */
+#pragma once
+
+#include "config/macros.h"
+
+/* The live bit of what may differ between a daemon and its client. */
+enum { LIVE_PROCESS = 1 };
+
+/* Those that a file may change: ARCH, OPSYS and their kin. */
+void detect_platform(Macros *macros);
+
+typedef struct {
+    const char *hostname; /* or NULL for the kernel's */
+    const char *domain;   /* or NULL */
+    bool cores_only;      /* a core with two threads is one CPU */
+} DetectOptions;
+
+/* Those that it may not. */
+void detect_machine(Macros *macros, DetectOptions options);

@@ -1,0 +1,108 @@
+#include "config/knobs.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+
+/* A name comes before any pattern that it fits. docs/configuration.md lists the same knobs. */
+const Knob knobs[] = {
+    /* The machine */
+    {"NUM_CPUS", "STARTD", "$(DETECTED_CPUS_LIMIT)", "the number of CPUs to hand out"},
+    {"COUNT_HYPERTHREAD_CPUS", "STARTD", "true", "whether each hardware thread counts as a CPU"},
+    {"MEMORY", "STARTD", "$(DETECTED_MEMORY)", "the memory to hand out, in MB"},
+    {"RESERVED_MEMORY", "STARTD", "0", "memory to keep back from MEMORY, in MB"},
+    {"DISK", "STARTD", NULL, "the scratch space to hand out, in KB"},
+    {"RESERVED_DISK", "STARTD", NULL, "scratch space to keep back, in MB"},
+    {"EXECUTE", "STARTD", NULL, "the folder for jobs' scratch folders"},
+    {"NETWORK_HOSTNAME", "STARTD", NULL, "the machine's name, in place of the kernel's"},
+    {"DEFAULT_DOMAIN_NAME", "STARTD", NULL, "the domain to add to a name that has none"},
+    {"UID_DOMAIN", "STARTD", "$(FULL_HOSTNAME)", "the UidDomain of slots and jobs"},
+    {"FILESYSTEM_DOMAIN", "STARTD", "$(FULL_HOSTNAME)", "the FileSystemDomain of slots and jobs"},
+
+    /* Slots */
+    {"START", "STARTD", "True", "an expression for the jobs that a slot takes"},
+    {"STARTD_ATTRS", "STARTD", NULL, "settings to advertise in every slot"},
+    {"STARTD_EXPRS", "STARTD", NULL, "more settings to advertise in every slot"},
+    {"NUM_SLOTS", "STARTD", NULL, "a number of equal static slots, where no type is set"},
+    {"NUM_SLOTS_TYPE_<n>", "STARTD", NULL, "the number of slots of that type"},
+    {"SLOT_TYPE_<n>", "STARTD", NULL, "each such slot's share, as in cpus=4, gpus=1, memory=25%"},
+    {"SLOT_TYPE_<n>_PARTITIONABLE", "STARTD", NULL, "whether jobs divide such a slot among them"},
+    {"SLOT_TYPE_<n>_<attr>", "STARTD", NULL, "START, STARTD_ATTRS or one of those, for one type"},
+    {"SLOT<n>_<attr>", "STARTD", NULL, "START, STARTD_ATTRS or one of those, for one slot"},
+
+    /* GPUs and other resources */
+    {"GPU_DISCOVERY_EXTRA", "STARTD", NULL, "more flags for discovery, such as -divide 2"},
+    {"STARTD_DETECT_GPUS", "STARTD", NULL, "discovery's flags, or false for no GPUs"},
+    {"MACHINE_RESOURCE_INVENTORY_GPUs", "STARTD", GPU_INVENTORY_WITH(""),
+     "the program that lists the GPUs"},
+    {"MACHINE_RESOURCE_INVENTORY_<tag>", "STARTD", NULL, "a program that lists that resource"},
+    {"MACHINE_RESOURCE_<tag>", "STARTD", NULL, "a count or a list of ids, in place of a program"},
+    {"OFFLINE_MACHINE_RESOURCE_<tag>", "STARTD", NULL, "ids that no new job is given"},
+
+    /* Jobs */
+    {"JOB_DEFAULT_REQUESTCPUS", "SCHEDD", "1", "request_cpus where a job states none"},
+    {"JOB_DEFAULT_REQUESTMEMORY", "SCHEDD", "128", "request_memory where a job states none"},
+    {"JOB_DEFAULT_REQUESTDISK", "SCHEDD", "MAX({1024, (TransferInputSizeMB+1) * 1.25}) * 1024",
+     "request_disk where a job states none"},
+    {"MODIFY_REQUEST_EXPR_REQUESTCPUS", "STARTD", "quantize(RequestCpus,{1})",
+     "how a request for CPUs is rounded"},
+    {"MODIFY_REQUEST_EXPR_REQUESTMEMORY", "STARTD", "quantize(RequestMemory,{128})",
+     "how a request for memory is rounded"},
+    {"MODIFY_REQUEST_EXPR_REQUESTDISK", "STARTD",
+     "quantize(RequestDisk,{Target.DiskQuantum?:1024})", "how a request for disk is rounded"},
+    {"ENVIRONMENT_FOR_AssignedGPUs", "STARTER", DEFAULT_GPU_ENVIRONMENT,
+     "variables that name a job's GPUs"},
+    {"ENVIRONMENT_FOR_Assigned<tag>", "STARTER", NULL, "variables that name a job's ids"},
+    {"ENVIRONMENT_VALUE_FOR_UnAssignedGPUs", "STARTER", DEFAULT_UNASSIGNED_GPU,
+     "those variables' value in a job with no GPU"},
+    {"ENVIRONMENT_VALUE_FOR_UnAssigned<tag>", "STARTER", NULL,
+     "those variables' value in a job with no id"},
+    {"AUTO_SET_NVIDIA_VISIBLE_DEVICES", "STARTER", "true",
+     "whether allot alone sets the two NVIDIA variables"},
+    {"STARTER_JOB_ENVIRONMENT", "STARTER", NULL, "variables for every job"},
+    {"PERIODIC_EXPR_INTERVAL", "SCHEDD", "5", "seconds between looks at periodic_* expressions"},
+
+    /* allot's own */
+    {"ALLOT_PROBE_TIMEOUT", "STARTD", "60", "seconds that a GPU's driver has to answer"},
+    {"ALLOT_KILL_GRACE", "STARTER", "10", "seconds from a job's SIGTERM to its SIGKILL"},
+    {"ALLOT_IDLE_TIMEOUT", "SCHEDD", "300", "seconds before an idle on-demand daemon exits"},
+
+    /* More files */
+    {"LOCAL_CONFIG_DIR", "STARTD", NULL, "folders whose files are read next, in order of name"},
+    {"LOCAL_CONFIG_DIR_EXCLUDE_REGEXP", "STARTD", NULL, "the names there to pass over"},
+    {"LOCAL_CONFIG_FILE", "STARTD", NULL, "files to read after those"},
+    {"REQUIRE_LOCAL_CONFIG_FILE", "STARTD", "true", "whether those files must exist"},
+};
+
+const size_t knob_count = COUNT_OF(knobs);
+
+/* If the name fits: what its last <word> stands for, or "". Otherwise NULL. */
+static const char *fit(const char *pattern, const char *name)
+{
+    while (*pattern) {
+        const char *after_number = text_after(pattern, "<n>");
+        if (after_number && isdigit((unsigned char)*name)) {
+            name += strspn(name, "0123456789");
+            pattern = after_number;
+        } else if (*pattern == '<') {
+            return *name && !after_number ? name : NULL;
+        } else if (tolower((unsigned char)*pattern++) != tolower((unsigned char)*name++)) {
+            return NULL;
+        }
+    }
+    return *name ? NULL : name;
+}
+
+const Knob *knob_find(const char *name)
+{
+    for (size_t i = 0; i < knob_count; i++)
+        if (fit(knobs[i].name, name))
+            return &knobs[i];
+    return NULL;
+}
+
+const char *knob_attribute(const Knob *knob, const char *name)
+{
+    return text_ends_with(knob->name, "<attr>") ? fit(knob->name, name) : NULL;
+}

@@ -1,0 +1,21 @@
+/* What loading, checking and reading a configuration share. */
+#pragma once
+
+#include "config/inspect.h"
+
+struct Config {
+    Macros *macros;
+    StrList files;
+    StrList warnings;
+    StrList settings;
+    StrList ignored; /* "file:line: WHAT" for what left nothing in the table */
+    uint64_t fingerprint;
+};
+
+/* The macro that allot reads for the name, which is marked used; NULL if there is none. */
+const Macro *config_lookup(const Config *config, const char *name);
+/* The name without the prefix of a daemon that allot stands in for. */
+const char *config_bare_name(const char *name);
+
+/* Finds the settings that have an effect, checks that they expand, and takes the fingerprint. */
+bool config_audit(Config *config, Error *error);

@@ -1,0 +1,15 @@
+/* What `use CATEGORY : NAME(ARGUMENTS)` stands for. */
+#pragma once
+
+#include "base/buf.h"
+#include "base/error.h"
+#include "config/reference.h"
+
+/* "" for one of HTCondor's that does nothing here. NULL with an error that suggests a name. */
+const char *template_statements(const char *category, const char *name, Error *error);
+/* For CATEGORY or CATEGORY:NAME. */
+bool template_exists(const char *text);
+
+/* Adds the statements with the arguments put in: $(1) is the first, $(2+) the second and all
+ * after it, and either may have a default, as in $(2+:100%). */
+void template_fill(const char *statements, Span arguments, Buf *output);
