@@ -9,14 +9,19 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "base/text.h"
+#include "job/slot_macros.h"
 
 enum { LOCK_PATIENCE_MS = 20, READ_SIZE = 1 << 16 };
 
 char *event_log_path(const Ad *job)
 {
     const char *log = ad_string(job, "UserLog", "");
-    return *log ? path_join(ad_string(job, "Iwd", "/"), log) : NULL;
+    if (!*log)
+        return NULL;
+    /* The log begins before there is a slot, so a macro in its name stays as it is. */
+    AUTO_FREE char *path = path_join(ad_string(job, "Iwd", "/"), log);
+    char *plain = slot_macros_unescape(path);
+    return plain ? plain : TAKE(path);
 }
 
 /* "005 (012.003.000) " */

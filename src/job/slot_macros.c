@@ -214,3 +214,15 @@ char *slot_macros_escape(const char *text)
     buf_add(&escaped, text);
     return buf_take(&escaped);
 }
+
+char *slot_macros_unescape(const char *text)
+{
+    AUTO(Buf) plain = {0};
+    for (const char *start; (start = strstr(text, OPENING));) {
+        buf_add_bytes(&plain, text, (size_t)(start - text) + strlen("$$"));
+        if (!(text = text_after_nocase(start, OPENING "DOLLARDOLLAR)")))
+            return NULL;
+    }
+    buf_add(&plain, text);
+    return buf_take(&plain);
+}

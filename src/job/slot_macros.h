@@ -13,3 +13,5 @@
 Ad *slot_macros_expand(const Ad *job, const Ad *slot, int64_t now, Error *error);
 /* Text that expands to the given text. The caller frees it. */
 char *slot_macros_escape(const char *text);
+/* The reverse; NULL if the text has any other macro, which only a slot can settle. */
+char *slot_macros_unescape(const char *text);

@@ -51,11 +51,11 @@ TEST(a_reason_makes_no_line_and_no_heading)
 
 TEST(the_path_is_within_the_jobs_folder)
 {
-    OWNED(Ad) *job = job_with("Iwd = \"/a\"");
+    OWNED(Ad) *job = job_with("Iwd = \"/a$$(DOLLARDOLLAR)(x)\"");
     assert_null(event_log_path(job));
     ad_set_string(job, "UserLog", "b.log");
     AUTO_FREE char *path = event_log_path(job);
-    assert_string_equal(path, "/a/b.log");
+    assert_string_equal(path, "/a$$(x)/b.log");
 }
 
 TEST(a_replay_adds_only_what_is_missing)

@@ -97,6 +97,8 @@ TEST(every_short_text_survives_escaping)
         for (int i = 0, rest = number; i < 6; i++, rest /= 6)
             text[i] = letters[rest % 6];
         AUTO_FREE char *escaped = slot_macros_escape(text);
+        AUTO_FREE char *unescaped = slot_macros_unescape(escaped);
+        assert_string_equal(unescaped, text);
         if (strstr(text, "$$"))
             assert_words("Arguments", escaped, words_job_arguments, text);
     }
