@@ -78,7 +78,7 @@ Value fn_time_part(const Call *call)
     }
     if (time.type != VALUE_RELTIME || call->variant < PART_DAYS)
         return ERROR_VALUE;
-    const Span span = span_of((int64_t)time.real);
+    const Span span = time_span_of((int64_t)time.real);
     const int64_t parts[] = {[PART_DAYS] = span.days,
                              [PART_HOURS] = span.hours,
                              [PART_MINUTES] = span.minutes,
@@ -102,7 +102,7 @@ static void split_abstime(Value time, Ad *parts)
 /* The sign goes on the first part that is not 0. */
 static void split_reltime(double seconds, Ad *parts)
 {
-    const Span span = span_of((int64_t)seconds);
+    const Span span = time_span_of((int64_t)seconds);
     const struct {
         const char *name;
         int64_t amount;
@@ -157,7 +157,7 @@ Value fn_interval(const Call *call)
     int64_t seconds;
     if (!value_to_int(value_as_real(call->values[0]), &seconds))
         return ERROR_VALUE;
-    const Span span = span_of(seconds);
+    const Span span = time_span_of(seconds);
     AUTO(Buf) text = {0};
     buf_add(&text, span.negative ? "-" : "");
     if (span.days)

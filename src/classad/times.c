@@ -40,7 +40,7 @@ struct tm abstime_calendar(Value time)
     return calendar;
 }
 
-Span span_of(int64_t seconds)
+Span time_span_of(int64_t seconds)
 {
     const uint64_t size = seconds < 0 ? 0 - (uint64_t)seconds : (uint64_t)seconds;
     return (Span){seconds < 0, size / DAY, size % DAY / HOUR, size % HOUR / MINUTE, size % MINUTE};
@@ -155,7 +155,7 @@ static void print_abstime(Value time, Buf *output)
 
 static void print_reltime(double seconds, Buf *output)
 {
-    const Span span = span_of((int64_t)seconds);
+    const Span span = time_span_of((int64_t)seconds);
     if (seconds < 0)
         buf_add_char(output, '-');
     if (span.days)

@@ -29,4 +29,4 @@ typedef struct {
     int hours, minutes, seconds;
 } Span;
 
-Span span_of(int64_t seconds);
+Span time_span_of(int64_t seconds);
