@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support.discovery import PROGRAM, Discovery
 from support.fake_driver import FakeDriver
 
 
@@ -44,3 +45,14 @@ def fake_driver(build, tmp_path):
     yield lay_out
     for driver in drivers:
         driver.close()
+
+
+@pytest.fixture
+def discovery(prefix, fake_driver):
+    """Our discovery program on a fake machine: discovery("a", "b").list("-extra")."""
+
+    def on(*parts):
+        driver = fake_driver(*parts)
+        return Discovery(prefix / PROGRAM, driver.environment, driver)
+
+    return on

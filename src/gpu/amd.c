@@ -12,6 +12,7 @@
 #include "gpu/id.h"
 #include "gpu/sysfs.h"
 
+#define CONTROL_NODE "/dev/kfd"
 #define NODES "/sys/class/kfd/kfd/topology/nodes"
 
 enum { HEAP_PUBLIC_VRAM = 1, HEAP_PRIVATE_VRAM = 2, CAPABILITY_MEMORY_ECC = 1 << 20 };
@@ -127,18 +128,26 @@ static void read_drm_device(const Probe *probe, Device *card)
         amd_read_dynamic(folder, properties);
 }
 
-/* A recorded machine need not have any nodes. */
-char *amd_try_node(const char *node)
+static char *explain_refusal(const char *node)
 {
-    AUTO_FREE char *folder = sysfs_path("/dev/dri");
-    if (!text_equal(folder, "/dev/dri") && access(folder, F_OK) < 0)
-        return NULL;
-    AUTO_FREE char *path = sysfs_path("%s", node);
-    AUTO_CLOSE int fd = open(path, O_RDWR | O_CLOEXEC);
-    if (fd >= 0)
-        return NULL;
     return xasprintf("cannot open %s: %s%s", node, strerror(errno),
                      errno == EACCES ? " (is this user in the group `render`?)" : "");
+}
+
+/* A recorded machine need not have any nodes. */
+char *amd_try_node(const char *render_node)
+{
+    AUTO_FREE char *control = sysfs_path(CONTROL_NODE);
+    AUTO_FREE char *folder = sysfs_path("/dev/dri");
+    const bool unrecorded = !text_equal(control, CONTROL_NODE) && access(control, F_OK) < 0;
+    if (unrecorded && access(folder, F_OK) < 0)
+        return NULL;
+    /* Opening this one would make the probe a user of every card. */
+    if (!unrecorded && access(control, R_OK | W_OK) < 0)
+        return explain_refusal(CONTROL_NODE);
+    AUTO_FREE char *path = sysfs_path("%s", render_node);
+    AUTO_CLOSE int fd = open(path, O_RDWR | O_CLOEXEC);
+    return fd < 0 ? explain_refusal(render_node) : NULL;
 }
 
 static void read_node(const Probe *probe, size_t index, DeviceSet *found)

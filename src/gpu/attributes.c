@@ -54,11 +54,6 @@ static int64_t mebibytes(int64_t bytes)
     return whole + (rest > MIB / 2 || (rest == MIB / 2 && whole % 2));
 }
 
-static bool divides(const Flags *flags)
-{
-    return flags->divide && flags->shares;
-}
-
 static void add_identity(StrList *attributes, const Flags *flags, const DeviceSet *set,
                          const Device *device)
 {
@@ -98,7 +93,7 @@ void attributes_add_fixed(StrList *attributes, const Flags *flags, const DeviceS
     add_number(attributes, "WarpSize", properties->warp_size);
     if (properties->ecc_enabled != DEVICE_UNKNOWN)
         strlist_addf(attributes, "ECCEnabled=%s", properties->ecc_enabled ? "true" : "false");
-    if (!divides(flags))
+    if (!flags->divide)
         add_number(attributes, "GlobalMemoryMb", mebibytes(properties->memory_bytes));
     add_version(attributes, "DriverVersion", properties->driver_version, 1000);
     add_number(attributes, "MaxSupportedVersion", properties->driver_version);
@@ -112,11 +107,11 @@ void attributes_add_fixed(StrList *attributes, const Flags *flags, const DeviceS
 void attributes_add_own(StrList *attributes, const Flags *flags, const Device *device)
 {
     const DeviceProperties *properties = &device->properties;
-    if (divides(flags) && properties->memory_bytes != DEVICE_UNKNOWN) {
-        add_number(attributes, "DeviceMemoryMb", mebibytes(properties->memory_bytes));
-        add_number(attributes, "GlobalMemoryMb",
-                   mebibytes(properties->memory_bytes) / flags->shares);
-    }
+    const int64_t memory = flags->divide ? mebibytes(properties->memory_bytes) : DEVICE_UNKNOWN;
+    if (memory != DEVICE_UNKNOWN)
+        add_number(attributes, "GlobalMemoryMb", flags->shares ? memory / flags->shares : memory);
+    if (flags->shares)
+        add_number(attributes, "DeviceMemoryMb", memory);
     if (!flags->dynamic)
         return;
     add_number(attributes, "FanSpeedPct", properties->fan_percent);

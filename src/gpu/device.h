@@ -77,7 +77,7 @@ typedef struct {
      * this is known only under -by-index. */
     int64_t default_index;
     /* What a job must say now: CUDA's index under CUDA_DEVICE_ORDER=PCI_BUS_ID, ROCr's index, or
-     * OpenCL's ordinal. */
+     * OpenCL's ordinal. It is unknown after a card that hangs or crashes the driver. */
     int64_t pci_index;
 
     DeviceProperties properties;

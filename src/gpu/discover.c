@@ -87,7 +87,8 @@ static void use_cuda_alone(Survey *nvml, const Survey *cuda)
     if (cuda->failed)
         nvml->error = cuda->error;
     else if (!cuda->answered && kernel_lists_nvidia_cards())
-        error_wrap(&nvml->error, "NVIDIA's kernel driver has GPUs, but its libraries do not");
+        error_wrap(&nvml->error,
+                   "NVIDIA's kernel driver lists GPUs, but its libraries are missing or see none");
     else
         return;
     nvml->failed = true;
@@ -100,7 +101,7 @@ static void number_nvidia(Discovery *discovery, DeviceSet *devices, const Survey
     for (size_t i = 0; i < devices->count; i++) {
         Device *card = &devices->items[i];
         const Device *seen = nvidia_find(&cuda->devices, card);
-        if (discovery->cuda_selected)
+        if (discovery->cuda_selected && !card->problem)
             card->default_index = seen ? seen->smi_index : DEVICE_UNKNOWN;
         else if (!certain && !needs_indices(discovery) && card->uuid)
             card->default_index = DEVICE_UNKNOWN;
@@ -126,8 +127,20 @@ static void complete_nvidia(Discovery *discovery, Survey *nvml)
     number_nvidia(discovery, &nvml->devices, &cuda);
 }
 
-static void accept_survey(const Discovery *discovery, const Survey *survey, bool offered)
+/* No index is better than one that may give a job another's card. */
+static void drop_doubtful_indices(DeviceSet *devices)
 {
+    for (const Device *bad = devices->items; bad < devices->items + devices->count; bad++)
+        for (size_t i = 0; bad->problem && i < devices->count; i++)
+            if (devices->items[i].smi_index > bad->smi_index)
+                devices->items[i].pci_index = DEVICE_UNKNOWN;
+}
+
+static void accept_survey(const Discovery *discovery, Survey *survey, bool offered)
+{
+    /* OpenCL lists its devices before any is read. */
+    if (survey->in_doubt && survey->driver != &opencl_driver)
+        drop_doubtful_indices(&survey->devices);
     device_set_add_all(&discovery->report->devices, &survey->devices);
     if (offered && survey->failed)
         strlist_add(&discovery->report->errors, survey->error.message);
@@ -166,7 +179,8 @@ static void read_drivers(Discovery *discovery, bool whole_machine, bool *offered
 
 static bool is_wanted(const Discovery *discovery, const Device *device)
 {
-    if (discovery->cuda_selected && device->vendor == VENDOR_NVIDIA && device->kind == DEVICE_WHOLE)
+    if (discovery->cuda_selected && device->vendor == VENDOR_NVIDIA &&
+        device->kind == DEVICE_WHOLE && !device->problem)
         return device->default_index != DEVICE_UNKNOWN;
     return selection_wants(discovery->selection, &discovery->report->devices, device);
 }

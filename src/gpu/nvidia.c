@@ -60,7 +60,8 @@ const Device *nvidia_find(const DeviceSet *cuda, const Device *card)
     for (size_t i = 0; i < cuda->count && is_card(card); i++) {
         const Device *other = &cuda->items[i];
         const bool named = (card->uuid && other->uuid) || (card->bus_id && other->bus_id);
-        if (named && !other->problem && device_same(card, other))
+        /* A Jetson's NVML tells neither. */
+        if ((named || cuda->count == 1) && !other->problem && device_same(card, other))
             return other;
     }
     return NULL;
@@ -85,7 +86,7 @@ void nvidia_join(DeviceSet *devices, const DeviceSet *cuda, bool overrule)
 /* A card, and what decides its place: the greater speed first, then the lower bus address. */
 typedef struct {
     Device *card;
-    double speed;
+    int64_t speed;
 } Place;
 
 static int compare_places(const void *left, const void *right)
@@ -122,17 +123,16 @@ bool nvidia_has_slices(const DeviceSet *devices, const Device *card)
     return false;
 }
 
-/* CUDA passes over a card that cannot be used. */
-static bool cuda_counts(const DeviceSet *devices, const Device *card)
+/* Without every card's compute units, the larger card is taken for the faster. */
+static void estimate_speeds(Place *places, size_t count)
 {
-    return is_sound_card(card) && (card->kind == DEVICE_WHOLE || nvidia_has_slices(devices, card));
-}
-
-static double estimated_speed(const DeviceProperties *properties)
-{
-    const double cores = (double)properties->compute_units * (double)properties->cores_per_unit;
-    return cores > 1 && properties->clock_khz > 0 ? cores * (double)properties->clock_khz
-                                                  : (double)properties->capability;
+    bool counted = true;
+    for (size_t i = 0; i < count; i++)
+        counted &= places[i].card->properties.compute_units > 0;
+    for (size_t i = 0; i < count; i++) {
+        const DeviceProperties *known = &places[i].card->properties;
+        places[i].speed = counted ? known->compute_units * known->clock_khz : known->memory_bytes;
+    }
 }
 
 static bool is_kept(const DeviceSet *devices, int64_t index)
@@ -165,7 +165,8 @@ bool nvidia_number(DeviceSet *devices, const DeviceSet *cuda)
         Device *card = &devices->items[i];
         if (is_card(card) && card->problem)
             card->default_index = bus_place(devices, card);
-        if (!cuda_counts(devices, card))
+        /* CUDA passes over a card that it cannot reach. */
+        if (!is_sound_card(card))
             continue;
         card->pci_index = bus_place(devices, card);
         places[count++].card = card;
@@ -176,10 +177,10 @@ bool nvidia_number(DeviceSet *devices, const DeviceSet *cuda)
         Device *card = places[i].card;
         card->pci_index = (int64_t)i;
         if (told)
-            places[i].speed = -(double)nvidia_find(cuda, card)->smi_index;
-        else if (unlike)
-            places[i].speed = estimated_speed(&card->properties);
+            places[i].speed = -nvidia_find(cuda, card)->smi_index;
     }
+    if (!told && unlike)
+        estimate_speeds(places, count);
     number_by_speed(devices, places, count);
     nvidia_sort(devices);
     return told || !unlike;

@@ -54,6 +54,7 @@ static void fail(Crew *crew, size_t index, const char *cause)
         error_set(&crew->survey->error, "%s", cause);
         return;
     }
+    crew->survey->in_doubt = true;
     if (!work->found.count)
         device_set_add(&work->found, crew->survey->driver->vendor, DEVICE_WHOLE)->smi_index =
             (int64_t)index - 1;

@@ -10,10 +10,11 @@
 /* {.driver = ...} is one that has not run; without a driver it never does. */
 typedef struct {
     const Driver *driver;
-    bool answered;     /* whether the driver was opened, and counted its cards */
-    bool failed;       /* it is there and does not work */
-    bool hung;         /* it, or one of its cards, gave no answer */
-    Error error;       /* why it did not answer */
+    bool answered; /* whether the driver was opened, and counted its cards */
+    bool failed;   /* it is there and does not work */
+    bool hung;     /* it, or one of its cards, gave no answer */
+    bool in_doubt; /* one of its cards hung or crashed, so a job's runtime may count it or not */
+    Error error;   /* why it did not answer */
     DeviceSet devices; /* in the driver's order; a card that could not be read has a problem */
 } Survey;
 

@@ -48,17 +48,20 @@ class FakeDriver:
         self._state.chmod(0o777)
         shutil.copy(self.built / "cuda_sees", self.cuda_sees)
         self._install_libraries()
+        for name, target in sysroot.links_of(self.machine).items():
+            link = self.sysroot / name
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(target)
+            link.resolve().mkdir(parents=True)
         self._save()
 
     def _install_libraries(self):
-        """A machine with only other vendors' cards has no NVIDIA libraries."""
-        others = self.machine.of_kind("amd", "platform")
-        if self.machine.of_kind("gpu") or not others:
-            version = version_key(self["nvidia"]["version"])
-            generations = [path.name for path in self.built.glob("[0-9]*")]
-            generation = max((g for g in generations if version_key(g) <= version), key=version_key)
-            self._install(generation, "libnvidia-ml")
-            self._install(generation, "libcuda")
+        """NVIDIA's are there even with no card, or a real driver's would be loaded instead."""
+        version = version_key(self["nvidia"]["version"])
+        generations = [path.name for path in self.built.glob("[0-9]*")]
+        generation = max((g for g in generations if version_key(g) <= version), key=version_key)
+        self._install(generation, "libnvidia-ml")
+        self._install(generation, "libcuda")
         if self.machine.of_kind("platform"):
             self._install("opencl", "libOpenCL")
 

@@ -119,6 +119,17 @@ def amd_files(machine):
     return files
 
 
+def links_of(machine):
+    """The folder of a card behind a PCIe switch is really below the switch's root port."""
+    cards = [card for card in machine.of_kind("gpu") if card.get("switch")]
+    switches = sorted({card["switch"] for card in cards})
+    return {
+        f"sys/bus/pci/devices/{card['pci']}": "../../../devices/pci0000:00/"
+        f"0000:00:{switches.index(card['switch']) + 1:02x}.0/{card['pci']}"
+        for card in cards
+    }
+
+
 def files_of(machine):
     """Each file's text, by its path below the root."""
     return {**nvidia_files(machine), **amd_files(machine)}
