@@ -65,10 +65,9 @@ static char *spell_counted(const Job *job, const Device *device)
 
 static char *spell_for_rocr(const Job *job, const Device *device)
 {
-    const DeviceSet *machine = job->given->machine;
-    const Device *known = id_resolve(machine, device->id, NULL);
-    const bool unique = known ? id_uuid_is_unique(machine, known) : device->uuid != NULL;
-    return unique ? spell_uuid(job, device) : spell_counted(job, device);
+    const bool by_uuid =
+        id_uuid_is_unique(job->given->machine, device) || device->pci_index == DEVICE_UNKNOWN;
+    return by_uuid ? spell_uuid(job, device) : spell_counted(job, device);
 }
 
 /* Sets the variable only if every device can be spelled that way: a list is all of one form. */
@@ -201,8 +200,8 @@ bool visibility_changes(const Visibility *visibility, StrList *changes, StrList 
         return false;
 
     AUTO(StrList) variables = {0};
-    const Job job = {visibility, &devices, visibility_has_vendor(visibility->machine, VENDOR_AMD), &variables,
-                     warnings};
+    const Job job = {visibility, &devices, visibility_has_vendor(visibility->machine, VENDOR_AMD),
+                     &variables, warnings};
     visibility_rules_announce(visibility->rules, visibility->ids, &variables);
     strlist_addf(&variables, "ALLOT_GPU_COUNT=%zu", devices.set.count);
     hide_everything(&job);

@@ -16,7 +16,8 @@ Vendor visibility_vendor_spelled(const Id *id)
 
 static Device device_spelled(const Id *id)
 {
-    Device device = device_of(visibility_vendor_spelled(id), id->form == ID_MIG_UUID ? DEVICE_MIG : DEVICE_WHOLE);
+    Device device = device_of(visibility_vendor_spelled(id),
+                              id->form == ID_MIG_UUID ? DEVICE_MIG : DEVICE_WHOLE);
     if (id->index == DEVICE_UNKNOWN)
         device.uuid = xstrdup(id->text);
     else if (id->form == ID_CUDA_INDEX)
@@ -42,13 +43,24 @@ static bool offers_any(const DeviceSet *machine)
     return false;
 }
 
+/* Under -opencl any maker's card goes by an OpenCL id, and is hidden unless its maker's variables
+ * name it. */
+static const Device *as_its_maker_knows_it(const DeviceSet *machine, const Device *device)
+{
+    for (size_t i = 0; device->vendor == VENDOR_OPENCL && device->bus_id && i < machine->count; i++)
+        if (machine->items[i].vendor != VENDOR_OPENCL &&
+            text_equal(machine->items[i].bus_id, device->bus_id))
+            return &machine->items[i];
+    return device;
+}
+
 static Device device_named(JobDevices *devices, const DeviceSet *machine, const char *text,
                            StrList *warnings)
 {
     Error cause = {""};
     const Device *known = id_resolve(machine, text, &cause);
     if (known)
-        return device_copy(known);
+        return device_copy(as_its_maker_knows_it(machine, known));
     Id id;
     /* Where there is no AMD card, GPU3 is a name that the site made up. */
     if (!id_parse(text, &id) ||
