@@ -19,11 +19,14 @@ allot_layer(job allot_config)
 # sched
 
 # launch
-allot_layer(launch allot_job allot_gpu)
+allot_layer(launch allot_job allot_gpu PCRE2)
 
 # store
 
 # pool
+allot_layer(pool allot_launch)
+allot_program(allot-exec libexec/allot pool/wrapper_main.c allot_pool)
+allot_program(pool_inventory libexec/allot pool/inventory_main.c allot_gpu)
 
 # daemon
 

@@ -28,6 +28,8 @@
     X(discover) \
     \
     /* HTCondor */ \
+    X(pool_config) \
+    X(exec) \
     X(condor_wait) \
     \
     /* the daemon */

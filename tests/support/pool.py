@@ -14,7 +14,7 @@ from pathlib import Path
 
 WITH_POOL = Path(__file__).resolve().parent.parent / "interop" / "with-pool"
 PATIENCE_S = 120
-IDLE, RUNNING, COMPLETED, HELD = 1, 2, 4, 5
+IDLE = 1
 
 # It says what it was given and what CUDA shows it, then stays while its `stay` file exists.
 REPORTER = """#!/bin/sh
@@ -95,7 +95,7 @@ class Pool:
         # A real driver is there for every process, so jobs get the fake's variables too.
         self._variables = [f"{name}={value}" for name, value in driver.environment.items()]
         for_jobs = f'STARTER_JOB_ENVIRONMENT = "{" ".join(self._variables)}"'
-        options = [("-c", self._config_file(i, text)) for i, text in enumerate([for_jobs, *configs])]
+        options = [("-c", self._config_file(*file)) for file in enumerate([for_jobs, *configs])]
         options += [("-b", path) for path in (driver.folder, *folders)]
         options += [("-l", path) for path in programs]
         options += [("-e", variable) for variable in self._variables]
@@ -141,24 +141,30 @@ class Pool:
         deadline = time.monotonic() + PATIENCE_S
         while not (value := condition()):
             if time.monotonic() > deadline:
-                logs = self.run("bash", "-c", "tail -n 15 /var/log/condor/{Start*,ShadowLog}", check=False)
+                logs = self.run("sh", "-c", "tail -n 15 /var/log/condor/Start*", check=False)
                 raise TimeoutError(f"waited in vain for {what}\n{logs.stdout}")
             time.sleep(0.1)
         return value
 
     def submit(self, *lines, arguments="", stay=False, **commands):
-        """Queues the reporting job, with more submit lines or commands."""
+        """Queues the reporting job, or another `executable`, with more submit lines."""
         self._jobs += 1
         stem = self.folder / f"job{self._jobs}"
         if stay:
             stem.with_suffix(".stay").touch()
+        if "executable" not in commands:
+            arguments = f"{stem} {arguments}"
         commands = {
-            "executable": self.reporter, "arguments": f"{stem} {arguments}",
+            "executable": self.reporter, "arguments": arguments,
             "output": f"{stem}.out", "error": f"{stem}.err", "log": f"{stem}.log", **commands,
         }
         text = "\n".join([*(f"{key} = {value}" for key, value in commands.items()), *lines])
         queued = self.run("condor_submit", "-terse", "-", input=f"{text}\nqueue\n")
-        return Job(self, stem, queued.stdout.split()[0])
+        return self.job(stem.name, queued.stdout.split()[0])
+
+    def job(self, name, job_id):
+        """A job, however it was queued, that runs `reporter` with `name` as its first argument."""
+        return Job(self, self.folder / name, job_id)
 
     def configure(self, text, name="40-test", restart=False):
         """Replaces a file of config.d, or with None removes it. The files given at the start are

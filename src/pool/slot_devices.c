@@ -1,0 +1,189 @@
+#include "pool/slot_devices.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "gpu/id.h"
+#include "gpu/report.h"
+#include "gpu/sysfs.h"
+#include "launch/visibility_devices.h"
+
+#define PCI_VENDOR_AMD "0x1002"
+
+static bool has_amd_driver(void)
+{
+    AUTO_FREE char *node = sysfs_path("/dev/kfd");
+    return access(node, F_OK) == 0;
+}
+
+/* A device's properties are in a nested ad, or under -not-nested in attributes that begin with its
+ * id. Gives "" for one that is absent. */
+static const char *property_of(const Ad *slot, const char *id, const char *property)
+{
+    AUTO_FREE char *name = id_attribute_name(id);
+    AUTO_FREE char *nested = xasprintf("GPUs_%s", name);
+    AUTO_FREE char *flat = xasprintf("%s%s", name, property);
+    const Ad *properties = expr_as_ad(ad_get(slot, nested));
+    return properties ? ad_string(properties, property, "") : ad_string(slot, flat, "");
+}
+
+/* Its id may not tell: under -fix-hip-guid an AMD card's looks like NVIDIA's. */
+static bool is_amd_card(const Ad *slot, const char *id)
+{
+    AUTO_FREE char *bus_id = xstrdup(property_of(slot, id, "DevicePciBusId"));
+    for (char *at = bus_id; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    AUTO_FREE char *folder = *bus_id ? sysfs_pci_folder(bus_id) : NULL;
+    AUTO_FREE char *vendor = folder ? sysfs_text(folder, "vendor") : NULL;
+    return text_equal(vendor, PCI_VENDOR_AMD);
+}
+
+static bool has_form(const char *text, IdForm form)
+{
+    Id id;
+    return id_parse(text, &id) && id.form == form;
+}
+
+/* Other ids are passed on for what they say. */
+static bool is_discoverable(const Ad *slot, const char *text)
+{
+    Id id;
+    if (is_amd_card(slot, text))
+        return true;
+    return id_parse(text, &id) && id.form != ID_OPENCL_INDEX &&
+           (id.form != ID_AMD_INDEX || has_amd_driver());
+}
+
+static bool is_whole_nvidia_uuid(const char *text)
+{
+    Id id;
+    return id_parse(text, &id) && id.whole && visibility_vendor_spelled(&id) == VENDOR_NVIDIA;
+}
+
+/* Adds the device if the ad gives it an NVIDIA UUID. DeviceUuid leaves out a card's prefix. */
+static bool add_advertised(DeviceSet *machine, const Ad *slot, const char *id)
+{
+    const char *told = is_whole_nvidia_uuid(id) ? id : property_of(slot, id, "DeviceUuid");
+    AUTO_FREE char *uuid = xasprintf("%s%s", is_whole_nvidia_uuid(told) ? "" : "GPU-", told);
+    if (!is_whole_nvidia_uuid(uuid) || has_form(id, ID_OPENCL_INDEX) || is_amd_card(slot, id))
+        return false;
+    const DeviceKind kind = has_form(uuid, ID_MIG_UUID) ? DEVICE_MIG : DEVICE_WHOLE;
+    Device *device = device_set_add(machine, VENDOR_NVIDIA, kind);
+    device->id = xstrdup(id);
+    device->uuid = TAKE(uuid);
+    return true;
+}
+
+static bool discover(Report *report, bool by_index, Error *error)
+{
+    /* The starter has set these already, perhaps wrongly, and discovery would obey them. */
+    static const char *const masks[] = {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
+                                        "GPU_DEVICE_ORDINAL",   "NVIDIA_VISIBLE_DEVICES",
+                                        "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"};
+    for (size_t i = 0; i < COUNT_OF(masks); i++)
+        unsetenv(masks[i]);
+    AUTO(StrList) flags = {0};
+    if (by_index)
+        strlist_add(&flags, "-by-index");
+    return report_gather(report, &flags, error) || error_wrap(error, "discovery failed");
+}
+
+static const Device *find_by_bus(const DeviceSet *devices, const char *bus_id)
+{
+    for (size_t i = 0; i < devices->count; i++)
+        if (text_equal_nocase(devices->items[i].bus_id, bus_id))
+            return &devices->items[i];
+    return NULL;
+}
+
+/* `name` is what discovery would call the device that the slot calls `id`. */
+static bool add_discovered(DeviceSet *machine, const Report *report, const Ad *slot, const char *id,
+                           const char *name, Error *error)
+{
+    const Device *found = id_resolve(&report->devices, name, NULL);
+    if (!found && is_amd_card(slot, id))
+        found = find_by_bus(&report->devices, property_of(slot, id, "DevicePciBusId"));
+    if (!found) {
+        AUTO_FREE char *errors = strlist_join(&report->errors, "; ");
+        return error_set(error, "cannot find the slot's GPU %s: %s", id,
+                         *errors ? errors : "it is lost, or was never there (restart the startd)");
+    }
+    if (found->problem)
+        return error_set(error, "the slot's GPU %s is unusable: %s", id, found->problem);
+    Device *device = device_set_add_copy(machine, found);
+    free(device->id);
+    device->id = xstrdup(id);
+    return true;
+}
+
+static void add_the_rest(DeviceSet *machine, const DeviceSet *discovered)
+{
+    const size_t slots_own = machine->count;
+    for (size_t i = 0; i < discovered->count; i++) {
+        bool known = false;
+        for (size_t j = 0; j < slots_own; j++)
+            known = known || device_same(&machine->items[j], &discovered->items[i]);
+        if (!known)
+            device_set_add_copy(machine, &discovered->items[i]);
+    }
+}
+
+/* On a node without a driver, as under -simulate, the advertised numbering is the only one. */
+static void number_as_advertised(DeviceSet *machine)
+{
+    Id id;
+    for (size_t i = 0; i < machine->count; i++)
+        if (id_parse(machine->items[i].id, &id))
+            machine->items[i].pci_index = id.index;
+}
+
+/* The ad's UUIDs go before its ids, since CUDA's numbering changes when a card is lost. */
+static bool replace_by_discovered(DeviceSet *machine, const Ad *slot, const StrList *unknown_ids,
+                                  Error *error)
+{
+    bool by_index = false;
+    for (size_t i = 0; i < unknown_ids->count; i++)
+        by_index = by_index || has_form(unknown_ids->items[i], ID_CUDA_INDEX);
+    AUTO(Report) report = {0};
+    if (!discover(&report, by_index, error))
+        return false;
+    if (report.devices.count == 0 && report.errors.count == 0) {
+        number_as_advertised(machine);
+        return true;
+    }
+
+    AUTO(DeviceSet) advertised = *machine;
+    *machine = (DeviceSet){0};
+    for (size_t i = 0; i < advertised.count; i++) {
+        const Device *device = &advertised.items[i];
+        if (!add_discovered(machine, &report, slot, device->id, device->uuid, error))
+            return false;
+    }
+    for (size_t i = 0; i < unknown_ids->count; i++) {
+        const char *id = unknown_ids->items[i];
+        if (!add_discovered(machine, &report, slot, id, id, error))
+            return false;
+    }
+    add_the_rest(machine, &report.devices);
+    return true;
+}
+
+bool slot_devices_find(const PoolSlot *slot, DeviceSet *machine, Error *error)
+{
+    AUTO(StrList) unknown_ids = {0};
+    for (size_t i = 0; i < slot->ids.count; i++) {
+        const char *id = slot->ids.items[i];
+        if (!add_advertised(machine, slot->ad, id) && is_discoverable(slot->ad, id))
+            strlist_add(&unknown_ids, id);
+    }
+    if (unknown_ids.count || (machine->count && slot->form == IDS_INDEX))
+        return replace_by_discovered(machine, slot->ad, &unknown_ids, error);
+
+    /* To hide AMD's cards it is enough to know that there are some. An id such as OCL0, of which
+     * nothing is known, may be one of them. */
+    if (machine->count == slot->ids.count && has_amd_driver())
+        device_set_add(machine, VENDOR_AMD, DEVICE_WHOLE);
+    return true;
+}
