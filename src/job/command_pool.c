@@ -3,17 +3,20 @@
 #include <string.h>
 
 #include "job/command_sweep.h"
+#include "job/submit_items.h"
 
 /* Only the pool knows the cluster's id. It is carried as a byte that no row may hold. */
 #define CLUSTER "\x1E"
-#define UNIT_SEPARATOR "\x1F"
+#define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
 
 static bool add_value(Buf *description, const char *value, Error *error)
 {
     if (strpbrk(value, "\r\n" UNIT_SEPARATOR))
         return error_set(error, "a submit file cannot carry the line break in %.80s", value);
-    for (; *value; value++) {
-        if (*value == '$')
+    for (char previous = ' '; *value; previous = *value++) {
+        /* What follows $$ is left alone, as HTCondor would take $$(DOLLAR) for the slot's. */
+        const bool opens_macro = *value == '$' && value[1 + strspn(value + 1, NAME_LETTERS)] == '(';
+        if (opens_macro && previous != '$')
             buf_add(description, "$(DOLLAR)");
         else if (*value == *CLUSTER)
             buf_add(description, "$(ClusterId)");

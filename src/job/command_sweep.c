@@ -10,7 +10,6 @@
 #include "base/program.h"
 #include "base/text.h"
 #include "job/slot_macros.h"
-#include "job/submit_paths.h"
 #include "job/words.h"
 
 bool sweep_start(Sweep *sweep, const CommandJob *job, const char *queue, const char *cluster,
@@ -92,7 +91,7 @@ void sweep_clear(Sweep *sweep)
 
 char *sweep_program(const Sweep *sweep, Error *error)
 {
-    AUTO_FREE char *name = paths_on_disk(sweep->words.items[0]);
+    AUTO_FREE char *name = slot_macros_unescape(sweep->words.items[0]);
     AUTO_FREE char *found = program_find(name, NULL);
     if (!found) {
         if (errno == EACCES)
@@ -136,7 +135,8 @@ void sweep_set_options(const Sweep *sweep, Macros *commands)
     AUTO_FREE char *priority = xasprintf("%" PRId64, job->priority);
     AUTO_FREE char *ids = job->ids ? xasprintf("\"%s\"", job->ids) : NULL;
     AUTO_FREE char *after = job->after ? xasprintf("\"%s\"", job->after) : NULL;
-    AUTO_FREE char *batch_name = job->batch_name ? xasprintf("\"%s\"", job->batch_name) : NULL;
+    AUTO_FREE char *name = job->batch_name ? slot_macros_escape(job->batch_name) : NULL;
+    AUTO_FREE char *batch_name = name ? xasprintf("\"%s\"", name) : NULL;
     const char *const texts[][2] = {
         {"priority", priority},
         {"require_gpus", job->require},

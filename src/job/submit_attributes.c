@@ -86,13 +86,13 @@ static void check_attribute(Draft *draft, size_t key, const char *name)
 
 static void set_attribute(Draft *draft, size_t key, const char *name)
 {
+    const char *text = setting_text(draft, key);
     if (!attribute_name_is_plain(name))
         setting_fail(draft, key, "an attribute's name has only letters, digits and _");
     else if (text_equal_nocase(name, "ClusterId") || text_equal_nocase(name, "ProcId") ||
              text_equal_nocase(name, "JobStatus"))
         setting_fail(draft, key, "only the queue sets it");
 
-    const char *text = setting_text(draft, key);
     if (!text) {
         ad_set(draft->ad, name, expr_undefined());
         return;

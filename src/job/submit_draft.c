@@ -79,6 +79,8 @@ void draft_destroy(Draft *draft)
     free(draft->arch);
     free(draft->file_system_domain);
     free(draft->writable_folder);
+    for (size_t i = 0; i < COUNT_OF(draft->measured); i++)
+        free(draft->measured[i].path);
     buf_clear(&draft->requirements_text);
     expr_unref(draft->requirements);
     free(draft);

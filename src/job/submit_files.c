@@ -6,6 +6,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "job/event_log.h"
+#include "job/slot_macros.h"
 #include "job/submit_paths.h"
 #include "job/submit_settings.h"
 
@@ -18,7 +20,7 @@ void stage_folder(Draft *draft)
     ad_set_string(draft->ad, "Iwd", folder);
     if (!name)
         return;
-    AUTO_FREE char *path = paths_on_disk(folder);
+    AUTO_FREE char *path = slot_macros_unescape(folder);
     AUTO_FREE char *inside = path_join(path ? path : folder, ".");
     if (access(inside, X_OK) != 0)
         setting_fail(draft, KEY_INITIALDIR, "cannot enter %s: %s%s", folder, strerror(errno),
@@ -82,10 +84,8 @@ static const char *set_log(Draft *draft, SubmitKey key)
     const char *name = setting_text(draft, key);
     if (!name)
         return NULL;
-    /* A log is written before the job has a slot, so its name is not escaped. */
     AUTO_FREE char *path = paths_in_folder(draft, name);
-    AUTO_FREE char *real = paths_on_disk(path);
-    ad_set_string(draft->ad, submit_commands[key].attribute, real ? real : path);
+    ad_set_string(draft->ad, submit_commands[key].attribute, path);
     return name;
 }
 
@@ -95,6 +95,6 @@ void stage_log(Draft *draft)
     const char *name = set_log(draft, KEY_LOG);
     if (name) {
         check_destination(draft, KEY_LOG, name);
-        strlist_add(&draft->submission->logs, ad_string(draft->ad, "UserLog", ""));
+        strlist_adopt(&draft->submission->logs, event_log_path(draft->ad));
     }
 }

@@ -8,6 +8,7 @@
 typedef struct {
     char character;
     bool marked;
+    bool quoted; /* within the file's own single quotes */
     const char *rest;
 } Letter;
 
@@ -18,6 +19,7 @@ static bool next_letter(Letter *letter)
     letter->rest += letter->marked;
     letter->character = *letter->rest;
     letter->rest += letter->character != '\0';
+    letter->quoted ^= letter->character == '\'' && !letter->marked;
     return letter->character != '\0';
 }
 
@@ -80,7 +82,8 @@ static bool all_doubled(const char *marked, char quote)
 {
     bool awaited = false;
     for (Letter letter = {.rest = marked}; next_letter(&letter);) {
-        const bool found = letter.marked && letter.character == quote;
+        const bool found =
+            letter.marked && letter.character == quote && (quote == '"' || letter.quoted);
         if (awaited && !found)
             return false;
         awaited = found && !awaited;
@@ -88,13 +91,14 @@ static bool all_doubled(const char *marked, char quote)
     return !awaited;
 }
 
-/* Whether the items' single quotes pair up, each pair opening where a word or a value begins. */
+/* Whether the items' other single quotes pair up, each pair opening where a word or a value begins.
+ */
 static bool single_quotes_group(const char *marked)
 {
     bool open = false;
     char previous = ' ';
     for (Letter letter = {.rest = marked}; next_letter(&letter); previous = letter.character) {
-        if (!letter.marked || letter.character != '\'')
+        if (!letter.marked || letter.quoted || letter.character != '\'')
             continue;
         if (!open && !strchr(" \t=\"'", previous))
             return false;
@@ -108,18 +112,15 @@ static char *escape_new_style(const char *marked)
     const bool doubles_escaped = all_doubled(marked, '"');
     const bool singles_escaped = all_doubled(marked, '\'');
     const bool singles_group = single_quotes_group(marked);
-    bool quoted = false;
     Buf value = {0};
     for (Letter letter = {.rest = marked}; next_letter(&letter);) {
         buf_add_char(&value, letter.character);
-        if (letter.character == '"' && letter.marked && !doubles_escaped)
-            buf_add_char(&value, '"');
-        else if (letter.character != '\'')
+        if (!letter.marked)
             continue;
-        else if (!letter.marked)
-            quoted = !quoted;
-        else if (quoted ? !singles_escaped : !singles_group)
-            buf_add(&value, quoted ? "'" : "'''");
+        if (letter.character == '"' && !doubles_escaped)
+            buf_add_char(&value, '"');
+        else if (letter.character == '\'' && !(letter.quoted ? singles_escaped : singles_group))
+            buf_add(&value, letter.quoted ? "'" : "'''");
     }
     return buf_take(&value);
 }

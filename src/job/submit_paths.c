@@ -1,4 +1,5 @@
 #include "job/submit_paths.h"
+#include "job/slot_macros.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -15,18 +16,6 @@
 char *paths_in_folder(const Draft *draft, const char *name)
 {
     return path_join(ad_string(draft->ad, "Iwd", draft->folder), name);
-}
-
-char *paths_on_disk(const char *path)
-{
-    AUTO(Buf) name = {0};
-    for (const char *macro; (macro = strstr(path, "$$("));) {
-        buf_add_bytes(&name, path, macro - path + strlen("$$"));
-        if (!(path = text_after(macro, "$$(DOLLARDOLLAR)")))
-            return NULL;
-    }
-    buf_add(&name, path);
-    return buf_take(&name);
 }
 
 char *paths_url_scheme(const char *name)
@@ -55,7 +44,7 @@ static char *path_to_check(Draft *draft, size_t key, const char *name)
     if (scheme || !paths_are_checked(draft))
         return NULL;
     AUTO_FREE char *path = paths_in_folder(draft, name);
-    return paths_on_disk(path);
+    return slot_macros_unescape(path);
 }
 
 static const char *advice_on(const char *name)
@@ -132,8 +121,13 @@ static int64_t bytes_in(const char *path, bool follow_link)
     return total;
 }
 
-int64_t paths_size_kb(const char *path)
+int64_t paths_size_kb(Draft *draft, const char *path)
 {
-    AUTO_FREE char *name = paths_on_disk(path);
-    return name ? (bytes_in(name, true) + KIB - 1) / KIB : 0;
+    Measured *known = &draft->measured[text_hash(path) % COUNT_OF(draft->measured)];
+    if (!text_equal(known->path, path)) {
+        AUTO_FREE char *name = slot_macros_unescape(path);
+        free(known->path);
+        *known = (Measured){xstrdup(path), name ? (bytes_in(name, true) + KIB - 1) / KIB : 0};
+    }
+    return known->size_kb;
 }

@@ -6,8 +6,6 @@
 /* Each result is the caller's to free. */
 /* The path from the job's initial folder. For stages after STAGE_FOLDER. */
 char *paths_in_folder(const Draft *draft, const char *name);
-/* The file's real name, or NULL if that depends on the slot. */
-char *paths_on_disk(const char *path);
 /* In lower case; NULL if the name is no URL. */
 char *paths_url_scheme(const char *name);
 
@@ -17,4 +15,4 @@ bool paths_are_checked(Draft *draft);
 void paths_check_readable(Draft *draft, size_t key, const char *name);
 void paths_check_writable(Draft *draft, size_t key, const char *name);
 /* Of a file or a whole folder, rounded up; 0 if it cannot be told. */
-int64_t paths_size_kb(const char *path);
+int64_t paths_size_kb(Draft *draft, const char *path);

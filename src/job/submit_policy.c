@@ -8,6 +8,7 @@
 #include "base/quantity.h"
 #include "base/signals.h"
 #include "base/text.h"
+#include "job/slot_macros.h"
 #include "job/submit_settings.h"
 
 enum { DEFAULT_RETRIES = 2, SHORTEST_LEASE_SECONDS = 20 };
@@ -165,10 +166,11 @@ void stage_policy(Draft *draft)
     Ad *ad = draft->ad;
     draft->held = setting_bool(draft, KEY_HOLD, false);
     ad_set_int(ad, "JobNotification", setting_choice(draft, KEY_NOTIFICATION, notifications, 0));
+    const char *given = draft->options->batch_name;
     AUTO_FREE char *batch_name = setting_unquoted(draft, KEY_BATCH_NAME);
-    if (draft->options->batch_name || batch_name)
-        ad_set_string(ad, "JobBatchName",
-                      draft->options->batch_name ? draft->options->batch_name : batch_name);
+    AUTO_FREE char *override = given ? slot_macros_escape(given) : NULL;
+    if (override || batch_name)
+        ad_set_string(ad, "JobBatchName", override ? override : batch_name);
     if (setting_text(draft, KEY_CHECKPOINT_EXIT_CODE))
         ad_set_bool(ad, "WantFTOnCheckpoint", true);
     const int64_t lease =

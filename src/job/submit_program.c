@@ -47,7 +47,7 @@ static void report_missing(Draft *draft, const char *name, const char *path, boo
 
 static void check_executable(Draft *draft, const char *name, const char *full_path, bool copied)
 {
-    AUTO_FREE char *path = paths_on_disk(full_path);
+    AUTO_FREE char *path = slot_macros_unescape(full_path);
     if (!path || draft->source == DRAFT_OF_COMMAND || !paths_are_checked(draft))
         return;
     const bool in_scratch = draft_transfer_mode(draft) == TRANSFER_YES;
@@ -87,7 +87,7 @@ void stage_executable(Draft *draft)
 {
     const bool copied = setting_bool(draft, KEY_TRANSFER_EXECUTABLE, true);
     if (setting_text(draft, KEY_SHELL)) {
-        set_program(draft, SHELL, paths_size_kb(SHELL), false);
+        set_program(draft, SHELL, paths_size_kb(draft, SHELL), false);
         return;
     }
     const char *name = setting_text(draft, KEY_EXECUTABLE);
@@ -101,9 +101,9 @@ void stage_executable(Draft *draft)
     AUTO_FREE char *path = copied ? path_join(draft->folder, name) : paths_in_folder(draft, name);
     check_executable(draft, name, path, copied);
     if (draft_universe(draft) == UNIVERSE_JAVA)
-        set_program(draft, "java", paths_size_kb(path), false);
+        set_program(draft, "java", paths_size_kb(draft, path), false);
     else
-        set_program(draft, copied ? path : name, paths_size_kb(path), copied);
+        set_program(draft, copied ? path : name, paths_size_kb(draft, path), copied);
 }
 
 /* The value as an attribute would hold it, or NULL. */

@@ -114,7 +114,7 @@ static void add_requests(Clauses *clauses)
         add(clauses, "(TARGET.Disk >= RequestDisk)");
     else if (!ad_get(clauses->ad, "RequestDisk") && !is_mentioned(clauses, "Disk"))
         add(clauses, "(TARGET.Disk >= DiskUsage)");
-    if (asks_for_more(clauses, "RequestMemory", 0))
+    if (asks_for_more(clauses, "RequestMemory", 1))
         add(clauses, "(TARGET.Memory >= RequestMemory)");
     if (asks_for_more(clauses, "RequestCpus", 1))
         add_request(clauses, "RequestCpus");

@@ -36,6 +36,14 @@ typedef struct {
     const char *warned; /* the format of its latest warning, so that 1,000 jobs give one */
 } Setting;
 
+/* Most jobs of a cluster name the same inputs, and a data set's folder is slow to measure. */
+typedef struct {
+    char *path;
+    int64_t size_kb;
+} Measured;
+
+enum { MEASURED_SLOTS = 256 };
+
 struct Draft {
     DraftSource source;
     const char *path;
@@ -65,6 +73,7 @@ struct Draft {
     /* Kept by the stages from job to job: */
     bool held;
     char *writable_folder;
+    Measured measured[MEASURED_SLOTS]; /* by the hash of the path */
     Buf requirements_text;
     Expr *requirements;
 };

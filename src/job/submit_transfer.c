@@ -79,10 +79,10 @@ static void set_list(Draft *draft, const char *attribute, const StrList *names)
     ad_set_string(draft->ad, attribute, text);
 }
 
-static int64_t size_in_folder(const Draft *draft, const char *name)
+static int64_t size_in_folder(Draft *draft, const char *name)
 {
     AUTO_FREE char *path = paths_in_folder(draft, name);
-    return paths_size_kb(path);
+    return paths_size_kb(draft, path);
 }
 
 static void check_input(Draft *draft, const char *name)

@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "job/slot_macros.h"
 #include "job/submit_paths.h"
 #include "job/submit_settings.h"
 
@@ -44,8 +45,9 @@ void stage_defaults(Draft *draft)
     ad_set_int(ad, "MaxHosts", 1);
     ad_set_bool(ad, "ExitBySignal", false);
     ad_set_bool(ad, "LeaveJobInQueue", false);
-    if (draft->path)
-        ad_set_string(ad, "JobSubmitFile", draft->path);
+    AUTO_FREE char *file = draft->path ? slot_macros_escape(draft->path) : NULL;
+    if (file)
+        ad_set_string(ad, "JobSubmitFile", file);
     for (size_t i = 0; i < COUNT_OF(zeros); i++)
         ad_set_int(ad, zeros[i], 0);
     for (size_t i = 0; i < COUNT_OF(real_zeros); i++)

@@ -82,7 +82,8 @@ arguments = $(a) | queue 2*2 a IN [-2:] 1 2 3
 arguments = $(a)+$(b) | queue a,b in (x y, z)
 arguments = $(a) | queue a matching dirs runs/*
 arguments = $(a)+$(b) | queue from table ( | a,b | 1,2 | )
-queue arguments from ( | "a 'b c' ""d"" e" | old \"style\" | )
+queue arguments from ( | "a 'b c' ""d"" e" | "f" | )
+queue arguments from ( | old \"style\" | )
 arguments = "$(a) '$(b)'" | queue b,a from ( | it''s 'x y' ""z"" | )
 requirements = $(r) | +t = $(t) | queue t,r from ( | "x\"y" Machine == "a" | )
 """.strip().split("\n")
@@ -116,7 +117,9 @@ def compare(desk, prefix, conda):
     def check(description, *options):
         theirs = comparable(conda / "bin/condor_submit", description, options)
         ours = comparable(prefix / "libexec/allot/condor/condor_submit", description, options)
-        assert theirs and ours == theirs
+        assert theirs and len(ours) == len(theirs)
+        for our_job, their_job in zip(ours, theirs):
+            assert our_job.items() - their_job.items() == their_job.items() - our_job.items()
 
     return check
 
@@ -135,7 +138,7 @@ def test_single_commands(compare, lines):
 @pytest.mark.parametrize("options", [
     ["-queue", "3"],
     ["-queue", "name", "in", "a", "b", "-batch-name", "two words"],
-    ["name=x", "request_gpus=2", '+Tag="t"', "output=o.$(Process)"],
+    ["name=x", "request_gpus=2", 'MY.Tag="t"', "output=o.$(Process)"],
     ["-a", "arguments = $(arguments) more", "-append", "request_memory=1G", "-a", "queue 2"],
 ])
 def test_command_line(compare, options):

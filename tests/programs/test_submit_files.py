@@ -122,6 +122,11 @@ def test_a_later_job_loses_what_its_own_lines_unset(dry_run):
     assert result.each("UserLog")[1] == "undefined"
 
 
+def test_a_later_jobs_arguments_hide_those_in_the_other_style(dry_run):
+    second = dry_run(HEAD + 'arguments = "new"\nqueue\narguments = old\nqueue\n').jobs[1]
+    assert (second["Args"], second["Arguments"]) == ('"old"', "undefined")
+
+
 CLEAN = """# résumé
 executable = my jobs/é.sh
 arguments = "--name 'Zoë $(n)'" \\
