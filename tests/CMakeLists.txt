@@ -16,3 +16,6 @@ add_subdirectory(fake)
 add_executable(watch_client clients/watch_client.c)
 target_link_libraries(watch_client PRIVATE allot_gpu Jansson)
 set_target_properties(watch_client PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(classad_driver interop/classad_driver.c)
+target_link_libraries(classad_driver PRIVATE allot_classad)

@@ -9,13 +9,6 @@
 /* A call takes several times the stack of any other node. */
 enum { CALL_DEPTH = 5 };
 
-/* Where a name leads: to an expression in a scope, or else straight to a value. */
-typedef struct {
-    const Expr *expr;
-    const Scope *scope;
-    Value value;
-} Binding;
-
 static Value ad_value(const Scope *scope)
 {
     if (!scope || !scope->ad)
@@ -49,7 +42,7 @@ static Value role_value(Evaluation *evaluation, NameRole role, const Scope *scop
 }
 
 /* Looks in the scope's ad, and then in those around it. */
-static Binding bind(Evaluation *evaluation, Name name, const Scope *scope)
+static Binding bind_name(Evaluation *evaluation, Name name, const Scope *scope)
 {
     const size_t cost = 1 + strlen(name.text) / BYTES_PER_STEP;
     for (; scope && spend_steps(evaluation, cost); scope = scope->outer) {
@@ -71,7 +64,7 @@ static Value bound_value(Evaluation *evaluation, Binding binding)
 static Binding bind_within(Evaluation *evaluation, Value base, Name name)
 {
     if (base.type == VALUE_AD)
-        return bind(evaluation, name, base.scope);
+        return bind_name(evaluation, name, base.scope);
     if (base.type != VALUE_LIST)
         return (Binding){.value = base.type == VALUE_UNDEFINED ? base : ERROR_VALUE};
     NewList selected = {0};
@@ -85,22 +78,17 @@ static Binding bind_within(Evaluation *evaluation, Value base, Name name)
     return (Binding){.value = keep_list(evaluation, &selected, base.scope)};
 }
 
-static Binding bind_reference(Evaluation *evaluation, const Expr *reference, const Scope *scope)
+Binding bind_reference(Evaluation *evaluation, const Expr *reference, const Scope *scope)
 {
     const Name name = node_name(reference);
     if (reference->kind == NODE_SELECT)
         return bind_within(evaluation, evaluate(evaluation, reference->operands[0], scope), name);
     if (reference->kind == NODE_ROOT_NAME)
-        return bind(evaluation, name, root_of(evaluation, scope));
-    const Binding binding = bind(evaluation, name, scope);
+        return bind_name(evaluation, name, root_of(evaluation, scope));
+    const Binding binding = bind_name(evaluation, name, scope);
     if (binding.expr || name.role != NAME_ORDINARY || !scope->falls_to_target)
         return binding;
-    return bind(evaluation, name, scope->target);
-}
-
-const Expr *referenced_expr(Evaluation *evaluation, const Expr *reference, const Scope *scope)
-{
-    return bind_reference(evaluation, reference, scope).expr;
+    return bind_name(evaluation, name, scope->target);
 }
 
 Value evaluate_item(Evaluation *evaluation, Value list, size_t index)

@@ -46,5 +46,12 @@ Value evaluate(Evaluation *evaluation, const Expr *expr, const Scope *scope);
 Value evaluate_item(Evaluation *evaluation, Value list, size_t index);
 /* `operands` are the test and the two choices. */
 Value evaluate_choice(Evaluation *evaluation, Expr *const *operands, const Scope *scope);
-/* The expression that a reference names, not evaluated; NULL if there is none. */
-const Expr *referenced_expr(Evaluation *evaluation, const Expr *reference, const Scope *scope);
+
+/* Where a name leads: to an expression in a scope, or else straight to a value. */
+typedef struct {
+    const Expr *expr;
+    const Scope *scope;
+    Value value;
+} Binding;
+
+Binding bind_reference(Evaluation *evaluation, const Expr *reference, const Scope *scope);

@@ -38,18 +38,13 @@ Value fn_eval(const Call *call)
     return expr ? evaluate(call->evaluation, expr, call->scope) : ERROR_VALUE;
 }
 
-/* What the first argument names in the calling ad itself; a scope before the name finds nothing. */
-static const Expr *own_attribute(const Call *call)
-{
-    const char *name = expr_as_name(call->exprs[0]);
-    return name ? ad_get(call->scope->ad, name) : NULL;
-}
-
 Value fn_unparse(const Call *call)
 {
     if (!node_is_reference(call->exprs[0]))
         return ERROR_VALUE;
-    const Expr *expr = own_attribute(call);
+    /* As in HTCondor, only a bare name in the calling ad itself is found. */
+    const char *name = expr_as_name(call->exprs[0]);
+    const Expr *expr = name ? ad_get(call->scope->ad, name) : NULL;
     AUTO(Buf) text = {0};
     if (expr)
         expr_print(expr, SYNTAX_NEW, &text);
@@ -57,53 +52,63 @@ Value fn_unparse(const Call *call)
 }
 
 typedef struct {
-    const Call *call;
-    Ad *followed; /* the ad's own attributes that were reached, as a set */
-    Ad *missing;  /* the names that it lacks, likewise */
-    const Expr **pending;
+    Evaluation *evaluation;
+    const Scope *scope; /* of the expression being searched */
+    Ad *followed;       /* these two serve as sets of names */
+    Ad *missing;
+    Binding *pending;
     size_t pending_count;
 } Unresolved;
 
-static void note_reference(ReferenceScope scope, const char *name, void *context)
+static void note_reference(ReferenceScope written, const char *name, void *context)
 {
     Unresolved *search = context;
-    const Expr *own = scope == SCOPE_TARGET ? NULL : ad_get(search->call->scope->ad, name);
-    if (!own) {
-        ad_set_bool(search->missing, name, true);
-    } else if (!ad_get(search->followed, name)) {
-        ad_set_bool(search->followed, name, true);
-        *PUSH(search->pending, search->pending_count) = own;
+    const Scope *scope = written == SCOPE_TARGET ? search->scope->target : search->scope;
+    while (scope && !ad_get(scope->ad, name) && spend_steps(search->evaluation, 1))
+        scope = scope->outer;
+    if (!scope) {
+        /* HTCondor sorts them as they are written. */
+        AUTO_FREE char *key = xasprintf("%s%s", written == SCOPE_TARGET ? "TARGET." : "", name);
+        ad_set_string(search->missing, key, name);
+        return;
+    }
+    const Expr *expr = ad_get(scope->ad, name);
+    AUTO_FREE char *key = xasprintf("%p.%s", (const void *)scope->ad, name);
+    if (expr && !ad_get(search->followed, key)) {
+        ad_set_bool(search->followed, key, true);
+        *PUSH(search->pending, search->pending_count) = (Binding){expr, scope};
     }
 }
 
-static void find_unresolved(const Call *call, const Expr *expr, StrList *names)
+static void find_unresolved(const Call *call, Binding start, StrList *names)
 {
     OWNED(Ad) *followed = ad_new();
     OWNED(Ad) *missing = ad_new();
-    Unresolved search = {call, followed, missing};
-    *PUSH(search.pending, search.pending_count) = expr;
+    Unresolved search = {call->evaluation, NULL, followed, missing};
+    *PUSH(search.pending, search.pending_count) = start;
     for (size_t i = 0; i < search.pending_count; i++) {
-        AUTO_FREE char *text = expr_text(search.pending[i], SYNTAX_OLD);
+        AUTO_FREE char *text = expr_text(search.pending[i].expr, SYNTAX_OLD);
         if (!spend_steps(call->evaluation, strlen(text)))
             break;
-        expr_references(search.pending[i], note_reference, &search);
+        search.scope = search.pending[i].scope;
+        expr_references(search.pending[i].expr, note_reference, &search);
     }
     free(search.pending);
     size_t count;
     AUTO_FREE AdEntry *entries = ad_sorted(missing, ORDER_ALPHABETICAL, &count);
     for (size_t i = 0; i < count; i++)
-        strlist_add(names, entries[i].name);
+        strlist_add(names, expr_as_string(entries[i].expr));
 }
 
 Value fn_unresolved(const Call *call)
 {
     if (!node_is_reference(call->exprs[0]))
         return ERROR_VALUE;
-    const Expr *expr = own_attribute(call);
-    if (!expr)
+    const Binding named = bind_reference(call->evaluation, call->exprs[0], call->scope);
+    if (!named.expr)
         return UNDEFINED_VALUE;
     AUTO(StrList) names = {0};
-    find_unresolved(call, expr, &names);
+    find_unresolved(call, named, &names);
     if (call->count == 1) {
         AUTO_FREE char *joined = strlist_join(&names, ",");
         return keep_string(call->evaluation, joined, strlen(joined));
@@ -119,7 +124,7 @@ static const Expr *expr_to_displace(const Call *call)
 {
     const Expr *expr = call->exprs[0];
     const Expr *named =
-        node_is_reference(expr) ? referenced_expr(call->evaluation, expr, call->scope) : NULL;
+        node_is_reference(expr) ? bind_reference(call->evaluation, expr, call->scope).expr : NULL;
     return named ? named : expr;
 }
 

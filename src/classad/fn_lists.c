@@ -45,7 +45,8 @@ static bool comparison_named(const char *name, Operator *op)
     return false;
 }
 
-/* The variant is the outcome of one comparison that settles it: true for any, false for all. */
+/* The variant is the outcome of one comparison that settles it: true for any, false for all.
+ * As in HTCondor, an undefined one makes either false. */
 Value fn_compare_items(const Call *call)
 {
     const Value name = call->values[0];
@@ -61,8 +62,8 @@ Value fn_compare_items(const Call *call)
         const Value outcome = operator_binary(op, item, call->values[2]);
         if (outcome.type == VALUE_ERROR || !spend_steps(call->evaluation, 1))
             return ERROR_VALUE;
-        if (value_is_true(outcome) == decisive)
-            return bool_value(decisive);
+        if (outcome.type == VALUE_UNDEFINED || outcome.boolean == decisive)
+            return bool_value(value_is_true(outcome));
     }
     return bool_value(!decisive);
 }
@@ -73,7 +74,9 @@ static Value combine(Summary summary, Value so_far, Value item)
         return operator_binary(OP_ADD, so_far, item);
     const Operator beats = summary == SUMMARY_LEAST ? OP_LESS : OP_GREATER;
     const Value best = value_is_true(operator_binary(beats, item, so_far)) ? item : so_far;
-    return so_far.type == VALUE_REAL || item.type == VALUE_REAL ? value_as_real(best) : best;
+    if (so_far.type == VALUE_REAL || item.type == VALUE_REAL)
+        return value_as_real(best);
+    return best.type == VALUE_BOOL ? int_value(best.boolean) : best;
 }
 
 Value summarize_list(Evaluation *evaluation, Summary summary, Value list)

@@ -11,7 +11,8 @@ Value value_as_real(Value value)
     if (value_to_real(value, &real))
         return real_value(real);
     if (value.type == VALUE_ABSTIME || value.type == VALUE_RELTIME)
-        return real_value(value.type == VALUE_ABSTIME ? (double)value.integer : value.real);
+        return real_value(value.type == VALUE_ABSTIME ? (double)value.integer
+                                                      : (double)(int64_t)value.real);
     if (value.type != VALUE_STRING)
         return value.type == VALUE_UNDEFINED ? value : ERROR_VALUE;
     char *end;

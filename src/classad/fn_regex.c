@@ -1,5 +1,6 @@
 /* Functions that match regular expressions. */
 #include <pcre2.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "classad/functions.h"
@@ -9,7 +10,9 @@ typedef struct {
     pcre2_code *code;
     pcre2_match_data *match;
     pcre2_match_context *context;
-    size_t position; /* in the subject, when it last paid */
+    size_t position;       /* in the subject, when it last paid */
+    size_t longest_repeat; /* the largest n of any {n} */
+    uint32_t back_references;
 } Regex;
 
 static void regex_clear(Regex *regex)
@@ -28,7 +31,20 @@ static int pay_for_item(pcre2_callout_block *block, void *context)
     const size_t now = block->current_position;
     const size_t moved = now > regex->position ? now - regex->position : regex->position - now;
     regex->position = now;
-    return spend_steps(regex->evaluation, 1 + moved / BYTES_PER_STEP) ? 0 : PCRE2_ERROR_CALLOUT;
+    /* These two can read far and then fail, without ever having moved. */
+    const size_t unseen = regex->back_references ? block->subject_length : regex->longest_repeat;
+    const size_t steps = 1 + (moved + unseen) / BYTES_PER_STEP;
+    return spend_steps(regex->evaluation, steps) ? 0 : PCRE2_ERROR_CALLOUT;
+}
+
+static size_t longest_repeat_in(const char *pattern)
+{
+    size_t longest = 0;
+    for (const char *at = pattern; (at = strchr(at, '{'));) {
+        const unsigned long count = strtoul(++at, NULL, 10);
+        longest = count > longest && count <= UINT16_MAX ? count : longest;
+    }
+    return longest;
 }
 
 static bool regex_compile(Regex *regex, const Call *call, const char *pattern, const char *options)
@@ -54,6 +70,8 @@ static bool regex_compile(Regex *regex, const Call *call, const char *pattern, c
     regex->code = pcre2_compile((PCRE2_SPTR)pattern, length, flags, &fault, &offset, NULL);
     if (!regex->code)
         return false;
+    regex->longest_repeat = longest_repeat_in(pattern);
+    pcre2_pattern_info(regex->code, PCRE2_INFO_BACKREFMAX, &regex->back_references);
     regex->match = pcre2_match_data_create_from_pattern(regex->code, NULL);
     regex->context = pcre2_match_context_create(NULL);
     if (!regex->match || !regex->context)
@@ -67,6 +85,9 @@ static bool regex_compile(Regex *regex, const Call *call, const char *pattern, c
 static int regex_find(Regex *regex, const char *subject, size_t length, size_t start,
                       uint32_t flags)
 {
+    /* Before it tries the first item, PCRE2 may scan all that is left. */
+    if (!spend_steps(regex->evaluation, (length - start) / 1024))
+        return PCRE2_ERROR_CALLOUT;
     regex->position = start;
     return pcre2_match(regex->code, (PCRE2_SPTR)subject, length, start, flags, regex->match,
                        regex->context);
@@ -113,8 +134,9 @@ Value fn_regexp_member(const Call *call)
             result = item;
             continue;
         }
-        const Value outcome =
-            compiled && item.type == VALUE_STRING ? regex_test(&regex, item.string) : ERROR_VALUE;
+        if (item.type != VALUE_STRING)
+            return ERROR_VALUE;
+        const Value outcome = compiled ? regex_test(&regex, item.string) : bool_value(false);
         if (outcome.type == VALUE_ERROR || outcome.boolean)
             return outcome;
     }

@@ -92,10 +92,10 @@ Value fn_string_list_subset(const Call *call)
 
 Value fn_string_lists_intersect(const Call *call)
 {
-    for (size_t i = 0; i < call->count; i++)
-        if (call->values[i].type == VALUE_UNDEFINED)
-            return UNDEFINED_VALUE;
+    /* In this function alone, HTCondor takes no delimiters to mean the usual ones. */
+    Call usual = *call;
+    usual.count = *call_string(call, 2, "") ? 3 : 2;
     AUTO(StrList) sought = {0};
-    call_string_list(call, 0, 2, &sought);
-    return bool_value(count_present(call, &sought));
+    call_string_list(&usual, 0, 2, &sought);
+    return bool_value(count_present(&usual, &sought));
 }

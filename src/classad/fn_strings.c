@@ -49,7 +49,7 @@ Value fn_join(const Call *call)
     const size_t count =
         of_list ? call->values[call->count - 1].list->count : call->count - has_separator;
     AUTO(Buf) text = {0};
-    size_t joined = 0;
+    bool joined = false;
     for (size_t i = 0; i < count && text.length <= EVAL_MEMORY_LIMIT; i++) {
         const Value piece = call_as_string(
             call, of_list ? evaluate_item(call->evaluation, call->values[call->count - 1], i)
@@ -58,11 +58,14 @@ Value fn_join(const Call *call)
             return piece;
         if (piece.type == VALUE_UNDEFINED)
             continue;
-        if (joined++ && separator.type == VALUE_STRING)
+        joined = true;
+        /* As in HTCondor, empty items at the start leave no separator. */
+        if (text.length && separator.type == VALUE_STRING)
             buf_add(&text, separator.string);
         buf_add(&text, piece.string);
     }
-    return count && !joined ? UNDEFINED_VALUE : call_keep_text(call, &text);
+    const bool met_undefined = count || (has_separator && separator.type == VALUE_UNDEFINED);
+    return !joined && met_undefined ? UNDEFINED_VALUE : call_keep_text(call, &text);
 }
 
 /* A negative amount counts back from `size`. The result is from 0 to size. */
@@ -135,7 +138,8 @@ Value fn_version_in_range(const Call *call)
     return bool_value(from_least.integer <= 0 && to_greatest.integer <= 0);
 }
 
-/* Separators in a row count as one, but the same mark twice, as in "a,,b", holds an empty item. */
+/* As in HTCondor, separators in a row count as one, unless a mark that is not a blank repeats the
+ * last such mark: "a,,b" holds an empty item. */
 Value fn_split(const Call *call)
 {
     bool separates[UINT8_MAX + 1] = {false};
@@ -147,14 +151,12 @@ Value fn_split(const Call *call)
         const char *start = at;
         while (*at && !separates[(unsigned char)*at])
             at++;
-        if (at > start) {
+        const bool is_mark = *at && !strchr(TEXT_BLANKS, *at);
+        if (at > start || (is_mark && *at == last_mark))
             strlist_adopt(&items, xstrndup(start, (size_t)(at - start)));
-            last_mark = '\0';
-        } else if (!strchr(TEXT_BLANKS, *at++)) {
-            if (*start == last_mark)
-                strlist_add(&items, "");
-            last_mark = *start;
-        }
+        if (is_mark)
+            last_mark = *at;
+        at += *at != '\0';
     }
     return call_keep_strings(call, &items);
 }

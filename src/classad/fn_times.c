@@ -58,6 +58,8 @@ Value fn_rel_time(const Call *call)
     const Value value = call->values[0];
     if (value.type == VALUE_STRING)
         return reltime_parse(value.string);
+    if (value.type == VALUE_RELTIME)
+        return value;
     const Value seconds = value_as_real(value);
     return seconds.type == VALUE_REAL && value.type != VALUE_BOOL ? reltime_from(seconds.real)
                                                                   : ERROR_VALUE;
@@ -138,12 +140,13 @@ Value fn_format_time(const Call *call)
     const Value time = call->count ? as_abstime(call->values[0]) : local_now(call);
     if (time.type != VALUE_ABSTIME)
         return ERROR_VALUE;
-    struct tm calendar = abstime_calendar(time);
     const time_t instant = time.integer;
-    if (!call->count || call->values[0].type != VALUE_ABSTIME)
-        localtime_r(&instant, &calendar);
-    else
-        calendar.tm_zone = "UTC";
+    struct tm calendar;
+    if (!localtime_r(&instant, &calendar) || calendar.tm_gmtoff != time.zone) {
+        calendar = abstime_calendar(time);
+        calendar.tm_gmtoff = time.zone;
+        calendar.tm_zone = time.zone ? "?" : "UTC";
+    }
     char text[LONGEST];
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral" /* any format is safe for strftime() */

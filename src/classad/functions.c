@@ -92,14 +92,15 @@ static const Function functions[] = {
     {"stringListIMember", 2, 3, "S", 0, fn_string_list_member, CASE_IGNORED},
     {"stringListSubsetMatch", 2, 3, "S", 0, fn_string_list_subset, CASE_MATTERS},
     {"stringListISubsetMatch", 2, 3, "S", 0, fn_string_list_subset, CASE_IGNORED},
-    {"stringListsIntersect", 2, 3, "S", 0, fn_string_lists_intersect},
+    {"stringListsIntersect", 2, 3, "s", STRICT | ERROR_FIRST, fn_string_lists_intersect},
 
-    {"regexp", 2, 3, "s", STRICT, fn_regexp},
-    {"regexpMember", 2, 3, "sls", STRICT, fn_regexp_member},
+    {"regexp", 2, 3, "s", STRICT | ERROR_FIRST, fn_regexp},
+    {"regexpMember", 2, 3, "sls", STRICT | ERROR_FIRST, fn_regexp_member},
     {"stringList_regexpMember", 2, 4, "s", 0, fn_string_list_regexp_member},
-    {"regexps", 3, 4, "s", STRICT, fn_replace},
-    {"replace", 3, 4, "s", STRICT, fn_replace, REPLACE_KEEPS_REST},
-    {"replaceAll", 3, 4, "s", STRICT, fn_replace, REPLACE_KEEPS_REST | REPLACE_EVERY_MATCH},
+    {"regexps", 3, 4, "s", STRICT | ERROR_FIRST, fn_replace},
+    {"replace", 3, 4, "s", STRICT | ERROR_FIRST, fn_replace, REPLACE_KEEPS_REST},
+    {"replaceAll", 3, 4, "s", STRICT | ERROR_FIRST, fn_replace,
+     REPLACE_KEEPS_REST | REPLACE_EVERY_MATCH},
 
     {"time", 0, 0, ".", READS_TIME, fn_time},
     {"currentTime", 0, 0, ".", READS_TIME, fn_abs_time},
@@ -107,7 +108,7 @@ static const Function functions[] = {
     {"timeZoneOffset", 0, 0, ".", READS_TIME, fn_time_zone_offset},
     {"absTime", 0, 2, ".", READS_TIME, fn_abs_time},
     {"relTime", 1, 1, ".", STRICT, fn_rel_time},
-    {"splitTime", 1, 1, ".", 0, fn_split_time},
+    {"splitTime", 1, 1, ".", STRICT, fn_split_time},
     {"formatTime", 0, 2, ".s", READS_TIME, fn_format_time},
     {"interval", 1, 1, ".", 0, fn_interval},
     {"getYear", 1, 1, ".", 0, fn_time_part, PART_YEAR},
@@ -154,12 +155,16 @@ static bool has_type(Value value, char letter)
 static Value apply(const Function *function, const Call *call)
 {
     bool well_typed = true;
+    bool undefined = false;
     const char *letter = function->types;
     for (size_t i = 0; i < call->count; i++, letter += letter[1] != '\0') {
-        if ((function->traits & STRICT) && call->values[i].type == VALUE_UNDEFINED)
-            return UNDEFINED_VALUE;
+        if ((function->traits & ERROR_FIRST) && call->values[i].type == VALUE_ERROR)
+            return ERROR_VALUE;
+        undefined = undefined || call->values[i].type == VALUE_UNDEFINED;
         well_typed = well_typed && has_type(call->values[i], *letter);
     }
+    if (undefined && (function->traits & STRICT))
+        return UNDEFINED_VALUE;
     return well_typed ? function->body(call) : ERROR_VALUE;
 }
 

@@ -11,6 +11,7 @@ typedef enum {
     READS_RANDOMNESS = 1 << 3,
     READS_ANY_ATTRIBUTE = 1 << 4,
     DISPLACES_FIRST = 1 << 5, /* evaluates its first argument in other ads */
+    ERROR_FIRST = 1 << 6,     /* error if any argument is, even if STRICT */
 } FunctionTrait;
 
 /* What a NODE_CALL's code holds: 0 for an unknown function, which gives error. */

@@ -200,15 +200,15 @@ static void read_quoted(Lexer *lexer, const char *open)
         lexer_fail(lexer, open, "the quote is never closed (add %c)", *open);
 }
 
-/* In the new syntax, strings side by side are one. */
-static void read_string(Lexer *lexer)
+/* A string, or a name in single quotes. In the new syntax, two side by side are one. */
+static void read_text(Lexer *lexer)
 {
-    lexer->kind = TOKEN_LITERAL;
     const char *open = lexer->start;
+    lexer->kind = *open == '"' ? TOKEN_LITERAL : TOKEN_NAME;
     do {
         read_quoted(lexer, open);
         open = text_skip_blanks(lexer->end);
-    } while (lexer->kind != TOKEN_BAD && lexer->syntax != SYNTAX_OLD && *open == '"');
+    } while (lexer->kind != TOKEN_BAD && lexer->syntax != SYNTAX_OLD && *open == *lexer->start);
     lexer->literal = string_value(buf_text(&lexer->text));
 }
 
@@ -250,11 +250,8 @@ void lexer_advance(Lexer *lexer)
         read_word(lexer);
     } else if (starts_number(start + has_sign)) {
         read_number(lexer);
-    } else if (*start == '"') {
-        read_string(lexer);
-    } else if (*start == '\'') {
-        lexer->kind = TOKEN_NAME;
-        read_quoted(lexer, start);
+    } else if (*start == '"' || *start == '\'') {
+        read_text(lexer);
     } else {
         read_symbol(lexer);
     }

@@ -57,17 +57,13 @@ Value operator_unary(Operator op, Value operand)
         return operand;
     if (op == OP_BIT_NOT)
         return operand.type == VALUE_INT ? int_value(~operand.integer) : ERROR_VALUE;
-    if (op == OP_POSITIVE) {
-        const bool refused = operand.type == VALUE_BOOL || operand.type == VALUE_STRING ||
-                             operand.type == VALUE_ABSTIME || value_is_compound(operand);
-        return refused ? ERROR_VALUE : operand;
-    }
+    if (operand.type != VALUE_INT && operand.type != VALUE_REAL && operand.type != VALUE_RELTIME)
+        return ERROR_VALUE;
+    if (op == OP_POSITIVE)
+        return operand;
     if (operand.type == VALUE_INT)
         return int_value((int64_t)(0 - (uint64_t)operand.integer));
-    if (operand.type != VALUE_REAL && operand.type != VALUE_RELTIME)
-        return ERROR_VALUE;
-    operand.real = -operand.real;
-    return operand;
+    return operand.type == VALUE_REAL ? real_value(-operand.real) : reltime_from(-operand.real);
 }
 
 static Value identical(Value left, Value right)
@@ -176,7 +172,7 @@ static Value time_arithmetic(Operator op, Value left, Value right)
         return reltime_from((double)(left.integer - right.integer));
     if (additive && left.type == VALUE_ABSTIME && right.type == VALUE_RELTIME)
         return abstime_from(calculate(op, (double)left.integer, trunc(right.real)), left.zone);
-    if (left.type != VALUE_RELTIME || op == OP_REMAINDER)
+    if (left.type != VALUE_RELTIME || right.type == VALUE_BOOL || op == OP_REMAINDER)
         return ERROR_VALUE;
     double operand = right.real;
     if (additive ? right.type != VALUE_RELTIME : !value_to_real(right, &operand))
@@ -211,8 +207,10 @@ Value operator_binary(Operator op, Value left, Value right)
             return ERROR_VALUE;
         return int_value(bitwise(op, left.integer, right.integer));
     }
-    left = promoted(left, right);
-    right = promoted(right, left);
+    if (left.type != VALUE_RELTIME && right.type != VALUE_RELTIME) {
+        left = promoted(left, right);
+        right = promoted(right, left);
+    }
     if (level == BINDS_EQUALITY || level == BINDS_ORDER)
         return compare(op, left, right);
     if (left.type == VALUE_INT && right.type == VALUE_INT)

@@ -80,10 +80,10 @@ static bool accept_operator(Parser *parser, Operator op)
 }
 
 /* The caller frees it. */
-static char *parse_name(Parser *parser)
+static char *parse_name(Parser *parser, const char *expected)
 {
     if (parser->lexer.kind != TOKEN_NAME) {
-        fail_expecting(parser, "an attribute's name");
+        fail_expecting(parser, expected);
         return NULL;
     }
     char *name = xstrdup(buf_text(&parser->lexer.text));
@@ -99,7 +99,7 @@ static unsigned limit_for(const Parser *parser, unsigned limit)
 
 static Expr *parse_nested(Parser *parser, Expr *(*parse)(Parser *))
 {
-    if (parser->nesting > limit_for(parser, NESTING_LIMIT)) {
+    if (parser->nesting >= limit_for(parser, NESTING_LIMIT)) {
         lexer_fail(&parser->lexer, parser->lexer.start,
                    "nested more than %d deep (move a part into an attribute)", NESTING_LIMIT);
         return NULL;
@@ -176,7 +176,7 @@ static Value literal_spelled_as(const char *function, const char *argument)
 static Expr *parse_name_or_call(Parser *parser)
 {
     const char *start = parser->lexer.start;
-    AUTO_FREE char *name = parse_name(parser);
+    AUTO_FREE char *name = parse_name(parser, "an attribute's name");
     if (!accept(parser, '('))
         return node_reference(NODE_NAME, NULL, name);
     OWNED(Expr) *call = parse_items(parser, NODE_CALL, name);
@@ -194,6 +194,7 @@ static Expr *parse_name_or_call(Parser *parser)
 /* What follows [ */
 static Ad *parse_attributes(Parser *parser)
 {
+    const char *expected = "Name = value (a list is written {1, 2})";
     OWNED(Ad) *ad = ad_new();
     for (bool separated = true; !accept(parser, ']');) {
         if (accept(parser, ';')) {
@@ -204,9 +205,8 @@ static Ad *parse_attributes(Parser *parser)
             fail_expecting(parser, "; or ]");
             return NULL;
         }
-        AUTO_FREE char *name = parse_name(parser);
-        if (!name ||
-            !expect(parser, '=', "= after the attribute's name (a list is written {1, 2})"))
+        AUTO_FREE char *name = parse_name(parser, expected);
+        if (!name || !expect(parser, '=', expected))
             return NULL;
         Expr *expr = parse_nested(parser, parse_choice);
         if (!expr)
@@ -220,7 +220,7 @@ static Ad *parse_attributes(Parser *parser)
 /* What follows the point in `base.name`, or in `.name` if base is NULL. */
 static Expr *parse_selection(Parser *parser, Expr *base)
 {
-    AUTO_FREE char *name = parse_name(parser);
+    AUTO_FREE char *name = parse_name(parser, "an attribute's name");
     if (name)
         return within_height(parser,
                              node_reference(base ? NODE_SELECT : NODE_ROOT_NAME, base, name));

@@ -29,7 +29,8 @@ Value abstime_local(double seconds)
 
 Value reltime_from(double seconds)
 {
-    return fabs(seconds) < longest_seconds ? reltime_value(seconds) : ERROR_VALUE;
+    return fabs(seconds) < longest_seconds ? reltime_value(seconds == 0 ? 0 : seconds)
+                                           : ERROR_VALUE;
 }
 
 struct tm abstime_calendar(Value time)
@@ -156,7 +157,7 @@ static void print_abstime(Value time, Buf *output)
 static void print_reltime(double seconds, Buf *output)
 {
     const Span span = time_span_of((int64_t)seconds);
-    if (seconds < 0)
+    if (span.negative)
         buf_add_char(output, '-');
     if (span.days)
         buf_addf(output, "%" PRId64 "+", span.days);
