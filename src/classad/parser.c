@@ -160,10 +160,10 @@ static Expr *parse_items(Parser *parser, NodeKind kind, const char *name)
 }
 
 /* Times, and reals that have no digits, are literals that are spelled as calls. */
-static Value literal_spelled_as(const char *function, const char *argument)
+static Value literal_spelled_as(const char *function, const char *argument, Syntax syntax)
 {
     if (text_equal_nocase(function, "absTime"))
-        return abstime_parse(argument);
+        return syntax == SYNTAX_EXACT ? abstime_parse_exact(argument) : abstime_parse(argument);
     if (text_equal_nocase(function, "relTime"))
         return reltime_parse(argument);
     if (!text_equal(function, "real"))
@@ -181,7 +181,8 @@ static Expr *parse_name_or_call(Parser *parser)
         return node_reference(NODE_NAME, NULL, name);
     OWNED(Expr) *call = parse_items(parser, NODE_CALL, name);
     const char *argument = call && call->count == 1 ? expr_as_string(call->operands[0]) : NULL;
-    const Value literal = argument ? literal_spelled_as(name, argument) : UNDEFINED_VALUE;
+    const Value literal =
+        argument ? literal_spelled_as(name, argument, parser->lexer.syntax) : UNDEFINED_VALUE;
     if (literal.type == VALUE_ERROR) {
         lexer_fail(
             &parser->lexer, start,

@@ -64,21 +64,12 @@ static void print_real(double real, Syntax syntax, Buf *output)
 
 static void print_time(Value time, Syntax syntax, Buf *output)
 {
-    AUTO(Buf) text = {0};
-    time_print(time, &text);
-    if (time.type == VALUE_RELTIME) {
-        if (syntax == SYNTAX_EXACT && time.real != trunc(time.real))
-            buf_addf(output, "relTime(\"%.*f\")", 17 - (int)fmin(log10(fabs(time.real)), 0),
-                     time.real);
-        else
-            buf_addf(output, "relTime(\"%s\")", buf_text(&text));
-    } else if (syntax == SYNTAX_EXACT &&
-               !value_is_true(operator_binary(OP_IS, time, abstime_parse(buf_text(&text))))) {
-        /* The text has no room for this year or zone. */
-        buf_addf(output, "absTime(%" PRId64 ",%" PRId32 ")", time.integer, time.zone);
-    } else {
-        buf_addf(output, "absTime(\"%s\")", buf_text(&text));
-    }
+    buf_add(output, time.type == VALUE_ABSTIME ? "absTime(\"" : "relTime(\"");
+    if (syntax == SYNTAX_EXACT)
+        time_print_exact(time, output);
+    else
+        time_print(time, output);
+    buf_add(output, "\")");
 }
 
 void value_print(Value value, Syntax syntax, Buf *output)

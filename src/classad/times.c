@@ -1,6 +1,7 @@
 #include "classad/times.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -174,4 +175,25 @@ void time_print(Value time, Buf *output)
         print_abstime(time, output);
     else
         print_reltime(time.real, output);
+}
+
+void time_print_exact(Value time, Buf *output)
+{
+    if (time.type == VALUE_ABSTIME) {
+        buf_addf(output, "@%" PRId64 " %" PRId32, time.integer, time.zone);
+        return;
+    }
+    const double size = fabs(time.real);
+    const int leading_zeros = size > 0 && size < 1 ? (int)-log10(size) : 0;
+    buf_addf(output, "%.*f", DBL_DECIMAL_DIG + 1 + leading_zeros, time.real);
+}
+
+Value abstime_parse_exact(const char *text)
+{
+    if (*text != '@')
+        return abstime_parse(text);
+    char *end;
+    const double seconds = strtod(text + 1, &end);
+    const double zone = strtod(end, &end);
+    return *end ? ERROR_VALUE : abstime_from(seconds, zone);
 }

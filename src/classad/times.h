@@ -19,6 +19,11 @@ Value abstime_parse(const char *text);
 Value reltime_parse(const char *text);
 /* Either kind, to the second. */
 void time_print(Value time, Buf *output);
+/* The usual text has no room for a fraction, or for every year and zone. This writes a relative
+ * time as seconds, and an absolute one as @SECONDS ZONE. */
+void time_print_exact(Value time, Buf *output);
+/* Reads that, or else what abstime_parse() does. */
+Value abstime_parse_exact(const char *text);
 
 /* The calendar and clock in the time's own zone. */
 struct tm abstime_calendar(Value time);

@@ -125,6 +125,8 @@ TEST(storage_loses_nothing)
                            "a || b ? : c",
                            "a || b ?: c",
                            "relTime(\"-0.001\")",
+                           "absTime(\"0999-12-31Z\")",
+                           "absTime(\"9999-99-99+99:99\")",
                            "absTime(\"2026-03-01T12:00:00+05:30\")"};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         assert_survives_storage(expr_parse(texts[i], SYNTAX_NEW, NULL));
