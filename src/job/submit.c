@@ -71,7 +71,9 @@ static bool define_from_command_line(Macros *macros, const char *definition, Err
         return error_set(error, "\"%.80s\" is not NAME=VALUE", definition);
     AUTO_FREE char *name = xasprintf("%s%s", is_attribute ? "MY." : "", bare);
     AUTO_FREE char *value = text_trimmed(definition + length + 1, strlen(definition + length + 1));
-    AUTO_FREE char *marked = marks_add(value);
+    /* A command's quotes are its own, like those of a line in the file. */
+    const bool is_line = text_after_nocase(name, "MY.") || submit_is_command(name);
+    AUTO_FREE char *marked = is_line ? xstrdup(value) : marks_add(value);
     return macros_define(macros, name, marked, origin, error) || origin_wrap(origin, error);
 }
 

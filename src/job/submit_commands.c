@@ -1,5 +1,7 @@
 #include "job/submit_commands.h"
 
+#include "base/text.h"
+
 #define NO_MAIL "allot sends no mail (`allot wait` waits for a job)"
 #define NO_CONTAINERS "allot does not start containers (call the runtime from the job's script)"
 #define NO_DEFERRAL "allot does not start jobs at a set time"
@@ -173,3 +175,11 @@ const SubmitCommand submit_commands[] = {
 };
 
 const size_t submit_command_count = COUNT_OF(submit_commands);
+
+bool submit_is_command(const char *name)
+{
+    for (size_t i = 0; i < submit_command_count; i++)
+        if (text_equal_nocase(name, submit_commands[i].name))
+            return true;
+    return false;
+}

@@ -86,3 +86,6 @@ typedef struct {
 
 extern const SubmitCommand submit_commands[];
 extern const size_t submit_command_count;
+
+/* Whether it is a command's first name, in any letter case. */
+bool submit_is_command(const char *name);

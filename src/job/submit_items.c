@@ -31,7 +31,9 @@ bool items_read(const char *source, StrList *rows, Error *error)
     AUTO(Buf) text = {0};
     if (!read_source(source, &text, error))
         return false;
-    for (const char *line = buf_text(&text); *line;) {
+    /* Excel may state its separator on a line of its own. */
+    const char *after_hint = text_after(buf_text(&text), "sep=,\n");
+    for (const char *line = after_hint ? after_hint : buf_text(&text); *line;) {
         const size_t length = strcspn(line, "\n");
         items_add_row(rows, line, length);
         line += length + (line[length] != '\0');
@@ -86,34 +88,89 @@ static bool is_heading(const StrList *values, const StrList *variables)
     return true;
 }
 
-static bool cuts_quotes(const char *value)
+static size_t count_of(const char *text, char character)
 {
-    return *value == '"' && !strchr(value + 1, '"');
+    size_t count = 0;
+    for (; *text; text++)
+        count += *text == character;
+    return count;
 }
 
-bool items_check(const char *row, const StrList *variables, StrList *warnings, Error *error)
+static bool refuse_row(const char *row, const StrList *values, Error *error)
 {
-    AUTO(StrList) values = {0};
-    items_split(row, variables->count, &values);
-    const size_t last = variables->count - 1;
+    const size_t last = values->count - 1;
     for (size_t i = 0; i < last; i++)
-        if (cuts_quotes(values.items[i]))
+        if (*values->items[i] == '"' && count_of(values->items[i], '"') == 1)
             return error_set(error,
                              "quotes do not hold a value together in the row %.80s (only the "
                              "last value may have blanks or commas: put that column last)",
                              row);
-    if (last && strchr(values.items[0], ';') && !strchr(row, ','))
+    if (last && strchr(values->items[0], ';') && count_of(row, ';') >= last)
         return error_set(error, "the row %.80s has semicolons between its values (use commas)",
                          row);
-
-    if (is_heading(&values, variables))
-        strlist_addf(warnings, "the row %.80s becomes a job (`from [1:] FILE` skips a heading)",
-                     row);
-    else if (*row == '#' && (!row[1] || strchr(row, ' ')))
-        strlist_addf(warnings, "the row %.80s becomes a job: a list's file has no comments", row);
-    else if (!*values.items[last] && !text_ends_with(row, ","))
-        strlist_addf(warnings, "the row %.80s has no value for $(%s)", row, variables->items[last]);
-    else if (strstr(row, "$(") && !strstr(row, "$$("))
-        strlist_addf(warnings, "the row %.80s stays text: its macros are not expanded", row);
     return true;
+}
+
+/* Whether a blank ends one of the first values, although the row has a comma for each. */
+static bool is_cut_at_blank(const char *row, const StrList *values)
+{
+    if (count_of(row, ',') + 1 < values->count)
+        return false;
+    for (size_t i = 0; i + 1 < values->count; i++) {
+        const size_t length = strcspn(row, ",");
+        AUTO_FREE char *cell = text_trimmed(row, length);
+        if (!text_equal(cell, values->items[i]))
+            return true;
+        row += length + 1;
+    }
+    return false;
+}
+
+static bool all_quoted(const StrList *values)
+{
+    for (size_t i = 0; i < values->count; i++)
+        if (*values->items[i] != '"')
+            return false;
+    return values->count > 1;
+}
+
+/* What is odd about the row, or NULL. */
+static const char *doubt_about(const char *row, const StrList *values, const StrList *variables,
+                               bool in_comma_table)
+{
+    const char *last = values->items[values->count - 1];
+    if (is_heading(values, variables))
+        return "becomes a job (`from [1:] FILE` skips a heading)";
+    if (*row == '#' && (!row[1] || strchr(row, ' ')))
+        return "becomes a job: a list's file has no comments";
+    if (in_comma_table && is_cut_at_blank(row, values))
+        return "is split at a blank too: only the last value may have blanks";
+    if (!*last && count_of(row, ',') + 1 < values->count)
+        return "has fewer values than there are variables";
+    if (text_ends_with(last, ","))
+        return "ends with a comma, which is part of its last value";
+    if (all_quoted(values))
+        return "keeps its quotes as part of the values";
+    if (strstr(row, "$(") && !strstr(row, "$$("))
+        return "stays text: its macros are not expanded";
+    return NULL;
+}
+
+bool items_use_commas(const StrList *rows)
+{
+    for (size_t i = 0; i < rows->count; i++)
+        if (rows->items[i][strcspn(rows->items[i], ", \t")] == ',')
+            return true;
+    return false;
+}
+
+bool items_check(const char *row, const StrList *variables, bool in_comma_table, StrList *warnings,
+                 Error *error)
+{
+    AUTO(StrList) values = {0};
+    items_split(row, variables->count, &values);
+    const char *doubt = doubt_about(row, &values, variables, in_comma_table);
+    if (doubt)
+        strlist_addf(warnings, "the row %.80s %s", row, doubt);
+    return refuse_row(row, &values, error);
 }

@@ -184,8 +184,11 @@ static bool take_heading(Queue *queue, Error *error)
     strlist_split(&queue->variables, queue->rows.items[0], ITEM_BREAKS);
     for (size_t i = 0; i < queue->variables.count; i++)
         if (!is_name(queue->variables.items[i]))
-            return error_set(error, "the heading \"%.80s\" cannot be the name of a variable",
-                             queue->variables.items[i]);
+            return error_set(
+                error,
+                "the heading \"%.80s\" is not a name (the first row must hold only the "
+                "variables, with commas between them)",
+                queue->variables.items[i]);
     strlist_remove(&queue->rows, 0);
     return true;
 }
@@ -193,8 +196,9 @@ static bool take_heading(Queue *queue, Error *error)
 static bool check_rows(const Queue *queue, StrList *warnings, Error *error)
 {
     AUTO(StrList) found = {0};
+    const bool uses_commas = items_use_commas(&queue->rows);
     for (size_t row = queue->start; row < queue->stop; row += queue->stride)
-        if (!items_check(queue->rows.items[row], &queue->variables, &found, error))
+        if (!items_check(queue->rows.items[row], &queue->variables, uses_commas, &found, error))
             return error_wrap(error, "%s", queue->source);
     for (size_t i = 0; i < found.count && i < ROW_WARNING_LIMIT; i++)
         strlist_addf(warnings, "%s: %s", queue->source, found.items[i]);

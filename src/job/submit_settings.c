@@ -55,21 +55,13 @@ static void load(Draft *draft, size_t key)
     setting->text = setting->marked ? marks_remove(setting->marked) : TAKE(value);
 }
 
-static bool is_in_table(const char *name)
-{
-    for (size_t i = 0; i < submit_command_count; i++)
-        if (text_equal_nocase(name, submit_commands[i].name))
-            return true;
-    return false;
-}
-
 static void find_new_settings(Draft *draft)
 {
     for (const Macro *macro; (macro = macros_next(draft->macros, draft->last_seen));) {
         draft->last_seen = macro;
         const bool is_attribute = text_after_nocase(macro->name, "MY.");
         if (is_attribute ||
-            (text_after_nocase(macro->name, "request_") && !is_in_table(macro->name))) {
+            (text_after_nocase(macro->name, "request_") && !submit_is_command(macro->name))) {
             PUSH(draft->settings, draft->setting_count)->name = macro->name;
             draft->stale |= 1U << (is_attribute ? STAGE_ATTRIBUTES : STAGE_REQUESTS);
         }

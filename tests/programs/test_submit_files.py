@@ -163,7 +163,7 @@ def test_a_file_as_saved_gives_the_same_jobs(desk, dry_run, saved):
 
 @pytest.mark.parametrize("saved", [
     b"a,1\r\nb,2\r\n", b"\xef\xbb\xbfa,1\nb,2", b"a\t1\n\n,\nb\t2\n\n", b" a , 1 \nb ,2\n",
-    "a,1\r\nb,2\r\n".encode("utf-16"), b"a\x1f1\nb\x1f2\n",
+    "a,1\r\nb,2\r\n".encode("utf-16"), b"a\x1f1\nb\x1f2\n", b"sep=,\r\na,1\r\nb,2\r\n",
 ])
 def test_a_list_as_saved_gives_the_same_jobs(desk, dry_run, saved):
     desk.write("list", saved)
@@ -173,11 +173,13 @@ def test_a_list_as_saved_gives_the_same_jobs(desk, dry_run, saved):
 
 @pytest.mark.parametrize("row, status, words", [
     ("a;1", 1, "semicolons"), ('"a b",1', 1, "quotes do not hold"), ("x,y", 0, "skips a heading"),
-    ("# my runs", 0, "no comments"), ("Runs", 0, "no value for $(y)"),
+    ("# my runs", 0, "no comments"), ("Runs", 0, "fewer values"),
+    ("a;0,5", 1, "semicolons"), ("my model,1", 0, "split at a blank"), ("a,1,", 0, "with a comma"),
+    ('"a","1"', 0, "keeps its quotes"),
 ])
 def test_a_row_that_would_be_misread_is_named(desk, dry_run, row, status, words):
     desk.write("list", f"{row}\nb,2\n")
-    result = dry_run(HEAD + "arguments = $(x)+$(y)\nqueue x, y from list")
+    result = dry_run(HEAD + "description = $(x)+$(y)\nqueue x, y from list")
     assert result.status == status and words in result.err and row in result.err
 
 
@@ -190,8 +192,8 @@ def test_a_row_that_would_be_misread_is_named(desk, dry_run, row, status, words)
 ])
 def test_an_item_stays_inside_its_string(desk, dry_run, text, printed):
     desk.write("list", text + "\n")
-    description = HEAD + '+Note = "<$(x)>"\n'
-    assert dry_run(description + "queue x from list").job["Note"] == f'"<{printed}>"'
+    job = dry_run(HEAD + '+Note = "<$(x)>"\nqueue x from list', '+Typed="<$(x)>"').job
+    assert job["Note"] == job["Typed"] == f'"<{printed}>"'
 
 
 def test_a_trailing_backslash_does_not_swallow_the_quote(desk, dry_run):
