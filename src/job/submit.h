@@ -7,7 +7,10 @@
 #include "classad/ad.h"
 #include "config/config.h"
 
-enum { SUBMIT_JOB_LIMIT = 1000000 };
+enum {
+    SUBMIT_JOB_LIMIT = 1000000,
+    SUBMIT_TEXT_LIMIT = 200 << 20, /* bytes of the values that differ from job to job */
+};
 
 /* One cluster. {0} is an empty one. */
 typedef struct {

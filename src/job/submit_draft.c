@@ -1,6 +1,7 @@
 #include "job/submit_draft.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -122,19 +123,29 @@ static void make_cluster(Draft *draft)
     draft->diverged = 0;
 }
 
+static size_t size_of(const Expr *expr)
+{
+    if (expr_as_string(expr))
+        return strlen(expr_as_string(expr));
+    AUTO_FREE char *text = expr && !expr_is_literal(expr) ? expr_text(expr, SYNTAX_EXACT) : NULL;
+    return text ? strlen(text) : 0;
+}
+
 /* An attribute that only the cluster has is hidden by `undefined`. */
-static void add_differences(const Draft *draft, const Ad *layer, Ad *job)
+static void add_differences(Draft *draft, const Ad *layer, Ad *job)
 {
     for (AdEntry entry = {0}; ad_next_own(layer, &entry);) {
         if (ad_get_own(job, entry.name))
             continue;
         const Expr *wanted = ad_get(draft->layers[STAGE_COUNT - 1], entry.name);
-        if (!expr_equal(wanted, ad_get(draft->submission->cluster, entry.name)))
-            ad_set(job, entry.name, wanted ? expr_ref(wanted) : expr_undefined());
+        if (expr_equal(wanted, ad_get(draft->submission->cluster, entry.name)))
+            continue;
+        ad_set(job, entry.name, wanted ? expr_ref(wanted) : expr_undefined());
+        draft->text_bytes += size_of(wanted);
     }
 }
 
-static Ad *make_job(const Draft *draft)
+static Ad *make_job(Draft *draft)
 {
     Ad *job = ad_new_child(draft->submission->cluster);
     ad_set_int(job, "ProcId", (int64_t)draft->submission->count);
@@ -174,7 +185,11 @@ bool draft_add_job(Draft *draft, Error *error)
         make_cluster(draft);
     Ad *job = make_job(draft);
     *PUSH(submission->jobs, submission->count) = job;
-    return true;
+    return draft->text_bytes <= SUBMIT_TEXT_LIMIT ||
+           error_set(error,
+                     "the first %zu jobs differ in over %d MiB of text (submit them in parts, or "
+                     "keep what varies out of `environment` where getenv is true)",
+                     submission->count, SUBMIT_TEXT_LIMIT >> 20);
 }
 
 void draft_finish(Draft *draft)

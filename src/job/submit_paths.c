@@ -124,7 +124,7 @@ static int64_t bytes_in(const char *path, bool follow_link)
 int64_t paths_size_kb(Draft *draft, const char *path)
 {
     Measured *known = &draft->measured[text_hash(path) % COUNT_OF(draft->measured)];
-    if (!text_equal(known->path, path)) {
+    if (!draft->failed && !text_equal(known->path, path)) {
         AUTO_FREE char *name = slot_macros_unescape(path);
         free(known->path);
         *known = (Measured){xstrdup(path), name ? (bytes_in(name, true) + KIB - 1) / KIB : 0};

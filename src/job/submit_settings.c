@@ -59,11 +59,10 @@ static void find_new_settings(Draft *draft)
 {
     for (const Macro *macro; (macro = macros_next(draft->macros, draft->last_seen));) {
         draft->last_seen = macro;
-        const bool is_attribute = text_after_nocase(macro->name, "MY.");
-        if (is_attribute ||
+        if (text_after_nocase(macro->name, "MY.") ||
             (text_after_nocase(macro->name, "request_") && !submit_is_command(macro->name))) {
             PUSH(draft->settings, draft->setting_count)->name = macro->name;
-            draft->stale |= 1U << (is_attribute ? STAGE_ATTRIBUTES : STAGE_REQUESTS);
+            draft->stale |= 1U << STAGE_REQUESTS | 1U << STAGE_ATTRIBUTES;
         }
     }
 }

@@ -58,6 +58,7 @@ struct Draft {
     size_t setting_count;
     size_t *per_job; /* indices of the settings that may change */
     size_t per_job_count;
+
     const Macro *last_seen; /* in the search for request_NAME and MY.NAME */
 
     Ad *layers[STAGE_COUNT];
@@ -67,6 +68,7 @@ struct Draft {
     StageId stage;     /* the one running, */
     Ad *ad;            /* and its layer */
 
+    size_t text_bytes; /* in the jobs' own ads */
     bool failed;
     Error failure;
 

@@ -79,6 +79,11 @@ def test_a_mistake_in_the_last_job_writes_nothing(desk, program):
     assert sorted(path.name for path in desk.folder.iterdir()) == ["job.sub", "train.sh"]
 
 
+def test_jobs_that_would_fill_the_memory_are_refused(dry_run):
+    result = dry_run(HEAD + f"description = $(Process){'x' * 1_000_000}\nqueue 1000000\n")
+    assert result.status == 1 and "over 200 MiB" in result.err
+
+
 def test_a_script_with_windows_line_endings_is_refused_unless_allowed(desk, dry_run):
     desk.script("train.sh", "#!/bin/sh\r\ntrue\r\n")
     assert dry_run(HEAD).status == 1 and "dos2unix" in dry_run(HEAD).err
