@@ -20,10 +20,10 @@ typedef enum {
 } IdForm;
 
 typedef struct {
-    IdForm form;
     const char *text; /* the text that was parsed, not a copy */
     int64_t index;    /* DEVICE_UNKNOWN for a UUID */
-    bool whole;       /* a UUID that is not shortened */
+    IdForm form;
+    bool whole; /* a UUID that is not shortened */
 } Id;
 
 typedef enum { ID_STYLE_SHORT_UUID, ID_STYLE_UUID, ID_STYLE_INDEX } IdStyle;

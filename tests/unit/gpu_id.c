@@ -48,19 +48,19 @@ static void assert_made(char *made, const char *expected)
 TEST(parses_each_form)
 {
     static const Id expected[] = {
-        {ID_GPU_UUID, A, DEVICE_UNKNOWN, true},
-        {ID_GPU_UUID, "gpu-A1B2C3D4", DEVICE_UNKNOWN, false},
-        {ID_GPU_UUID, "GPU-12345678", DEVICE_UNKNOWN, false},
-        {ID_GPU_UUID, "GPU-a1b2c3d4-0000-40", DEVICE_UNKNOWN, false},
-        {ID_GPU_UUID, R, DEVICE_UNKNOWN, true},
-        {ID_MIG_UUID, M, DEVICE_UNKNOWN, true},
-        {ID_MIG_UUID, "MIG-" C "/9/0", DEVICE_UNKNOWN, true},
-        {ID_MIG_UUID, "MIG-GPU-c9d0e1f2/9/0", DEVICE_UNKNOWN, false},
-        {ID_CUDA_INDEX, "CUDA3", 3, false},
-        {ID_CUDA_INDEX, "cuda010", 10, false},
-        {ID_AMD_INDEX, "GPU12", 12, false},
-        {ID_OPENCL_INDEX, "OCL0", 0, false},
-        {ID_SMI_INDEX, "7", 7, false},
+        {A, DEVICE_UNKNOWN, ID_GPU_UUID, true},
+        {"gpu-A1B2C3D4", DEVICE_UNKNOWN, ID_GPU_UUID, false},
+        {"GPU-12345678", DEVICE_UNKNOWN, ID_GPU_UUID, false},
+        {"GPU-a1b2c3d4-0000-40", DEVICE_UNKNOWN, ID_GPU_UUID, false},
+        {R, DEVICE_UNKNOWN, ID_GPU_UUID, true},
+        {M, DEVICE_UNKNOWN, ID_MIG_UUID, true},
+        {"MIG-" C "/9/0", DEVICE_UNKNOWN, ID_MIG_UUID, true},
+        {"MIG-GPU-c9d0e1f2/9/0", DEVICE_UNKNOWN, ID_MIG_UUID, false},
+        {"CUDA3", 3, ID_CUDA_INDEX, false},
+        {"cuda010", 10, ID_CUDA_INDEX, false},
+        {"GPU12", 12, ID_AMD_INDEX, false},
+        {"OCL0", 0, ID_OPENCL_INDEX, false},
+        {"7", 7, ID_SMI_INDEX, false},
     };
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
         Id id;
