@@ -239,6 +239,14 @@ void device_set_add_all(DeviceSet *set, const DeviceSet *more)
         device_set_add_copy(set, &more->items[i]);
 }
 
+bool device_set_has_vendor(const DeviceSet *set, Vendor vendor)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (set->items[i].vendor == vendor)
+            return true;
+    return false;
+}
+
 void device_set_clear(DeviceSet *set)
 {
     for (size_t i = 0; i < set->count; i++)

@@ -93,6 +93,14 @@ static bool set_divide(Flags *flags, const char *value, Error *error)
     return flags->divide;
 }
 
+static bool set_distinct_shares(Flags *flags, const char *value,
+                                Error *error __attribute__((unused)))
+{
+    flags->distinct_shares = true;
+    strlist_split(&flags->repeated_ids, value ? value : "", ",");
+    return true;
+}
+
 static bool add_simulated(Flags *flags, const char *value, Error *error)
 {
     flags->simulate = true;
@@ -131,8 +139,9 @@ static const Flag table[] = {
     {"divide", WHOLE_NAME, " [N]", "the same, each share with 1/N of the memory",
      CALLS(set_divide, VALUE_OPTIONAL)},
     {"packed", WHOLE_NAME, "", "list the shares of one GPU together", SETS(packed)},
-    {&DISCOVERY_DISTINCT_SHARES[2], WHOLE_NAME, "", "spell each share's id differently",
-     SETS(distinct_shares)},
+    {&DISCOVERY_DISTINCT_SHARES[2], WHOLE_NAME, "[:IDS]",
+     "spell each share's id differently, but for those GPUs",
+     CALLS(set_distinct_shares, VALUE_COLON)},
     {"device", 3, " LIST", "offer only these indices or ids", CALLS(add_devices, VALUE_OPTIONAL)},
     {"cuda", WHOLE_NAME, "", "offer NVIDIA GPUs", SETS(nvidia)},
     {"hip", WHOLE_NAME, "", "offer AMD GPUs", SETS(amd)},
@@ -211,7 +220,7 @@ void flags_describe(Buf *text)
         const Flag *flag = &table[i];
         if (!flag->help)
             continue;
-        const bool own = flag->member == offsetof(Flags, distinct_shares);
+        const bool own = flag->apply == set_distinct_shares;
         AUTO_FREE char *usage = xasprintf("%s%s%s", own ? "--" : "-", flag->name, flag->value_help);
         buf_addf(text, "  %-20s %s\n", usage, flag->help);
     }
@@ -220,6 +229,7 @@ void flags_describe(Buf *text)
 void flags_clear(Flags *flags)
 {
     strlist_clear(&flags->devices);
+    strlist_clear(&flags->repeated_ids);
     device_set_clear(&flags->simulated);
     *flags = (Flags){0};
 }

@@ -25,6 +25,7 @@ typedef struct {
 
     int64_t shares; /* 0 without -repeat and -divide */
     bool divide, packed, distinct_shares;
+    StrList repeated_ids; /* the exceptions to distinct_shares */
 
     bool simulate;
     DeviceSet simulated;

@@ -94,14 +94,6 @@ static bool is_at_path(const Device *slice, const SlicePath *path)
            slice->compute_instance == path->compute_instance;
 }
 
-static bool has_vendor(const DeviceSet *set, Vendor vendor)
-{
-    for (size_t i = 0; i < set->count; i++)
-        if (set->items[i].vendor == vendor)
-            return true;
-    return false;
-}
-
 static bool fits(const DeviceSet *set, const Device *device, const Id *id)
 {
     SlicePath path;
@@ -114,7 +106,7 @@ static bool fits(const DeviceSet *set, const Device *device, const Id *id)
         return false;
     if (id->form == ID_SMI_INDEX)
         return device->smi_index == id->index &&
-               (device->vendor == VENDOR_NVIDIA || !has_vendor(set, VENDOR_NVIDIA));
+               (device->vendor == VENDOR_NVIDIA || !device_set_has_vendor(set, VENDOR_NVIDIA));
     return id->form == index_forms[device->vendor].form && device->default_index == id->index;
 }
 

@@ -24,11 +24,13 @@ typedef struct {
 static void add_share(Output *output, const Device *device, size_t share)
 {
     Report *report = output->report;
-    char *id = id_of_share(&report->devices, device, output->flags->distinct_shares ? share : 0);
+    const bool distinct = output->flags->distinct_shares &&
+                          !strlist_contains_nocase(&output->flags->repeated_ids, device->id);
+    char *id = id_of_share(&report->devices, device, distinct ? share : 0);
     if (!id && share + 1 == (size_t)output->flags->shares)
         strlist_addf(&report->notes, "%s has too few spellings for each share to have its own",
                      device->id);
-    const bool is_new = share == 0 || (id && output->flags->distinct_shares);
+    const bool is_new = share == 0 || (id && distinct);
     strlist_adopt(&report->detected, id ? id : xstrdup(device->id));
     if (is_new)
         *PUSH(output->entries, output->count) =

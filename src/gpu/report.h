@@ -8,7 +8,8 @@
 #include "gpu/device.h"
 
 /* A flag of the discovery program. With -repeat or -divide, each share gets its own spelling of the
- * card's id (see id_of_share), for the HTCondor versions that merge repeated ids. */
+ * card's id (see id_of_share), for the HTCondor versions that merge repeated ids. A colon and a
+ * list of ids may follow, of cards that keep one spelling. */
 #define DISCOVERY_DISTINCT_SHARES "--distinct-shares"
 
 /* Where the program is in allot's tree, for path_installed(). */

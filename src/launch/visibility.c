@@ -160,7 +160,7 @@ static bool rule_may_set(const Job *job, const char *name)
     if (job->devices->opaque)
         return true;
     /* AMD's masks stack, so changing one of them leaves the job with no card, or another's. */
-    const bool on_amd = visibility_has_vendor(&job->devices->set, VENDOR_AMD);
+    const bool on_amd = device_set_has_vendor(&job->devices->set, VENDOR_AMD);
     if (text_equal(name, ROCR_MASK) || text_equal(name, HIP_MASK))
         return !on_amd && !job->machine_has_amd;
     if (text_equal(name, CUDA_MASK) || text_equal(name, CONTAINER_MASK))
@@ -200,7 +200,7 @@ bool visibility_changes(const Visibility *visibility, StrList *changes, StrList 
         return false;
 
     AUTO(StrList) variables = {0};
-    const Job job = {visibility, &devices, visibility_has_vendor(visibility->machine, VENDOR_AMD),
+    const Job job = {visibility, &devices, device_set_has_vendor(visibility->machine, VENDOR_AMD),
                      &variables, warnings};
     visibility_rules_announce(visibility->rules, visibility->ids, &variables);
     strlist_addf(&variables, "ALLOT_GPU_COUNT=%zu", devices.set.count);

@@ -27,14 +27,6 @@ static Device device_spelled(const Id *id)
     return device;
 }
 
-bool visibility_has_vendor(const DeviceSet *set, Vendor vendor)
-{
-    for (size_t i = 0; i < set->count; i++)
-        if (set->items[i].vendor == vendor)
-            return true;
-    return false;
-}
-
 static bool offers_any(const DeviceSet *machine)
 {
     for (size_t i = 0; i < machine->count; i++)
@@ -64,7 +56,7 @@ static Device device_named(JobDevices *devices, const DeviceSet *machine, const 
     Id id;
     /* Where there is no AMD card, GPU3 is a name that the site made up. */
     if (!id_parse(text, &id) ||
-        (id.form == ID_AMD_INDEX && !visibility_has_vendor(machine, VENDOR_AMD))) {
+        (id.form == ID_AMD_INDEX && !device_set_has_vendor(machine, VENDOR_AMD))) {
         devices->opaque = true;
         return device_of(VENDOR_NVIDIA, DEVICE_WHOLE);
     }

@@ -19,6 +19,5 @@ bool job_devices_resolve(JobDevices *devices, const DeviceSet *machine, const St
 void job_devices_clear(JobDevices *devices);
 DEFINE_AUTO(JobDevices, job_devices_clear)
 
-bool visibility_has_vendor(const DeviceSet *set, Vendor vendor);
 /* The vendor whose ids look like this one. */
 Vendor visibility_vendor_spelled(const Id *id);

@@ -19,7 +19,9 @@ static const char discovery[] =
     "if version >= 23.8.1\n"
     "  if version <= 23.10.1\n"
     "    # These releases merge repeated ids, so each share of a card needs its own spelling.\n"
-    "    ALLOT_INVENTORY = $(ALLOT_INVENTORY) " DISCOVERY_DISTINCT_SHARES "\n"
+    "    # Offline cards keep the one that the site's list has.\n"
+    "    ALLOT_INVENTORY = $(ALLOT_INVENTORY) " DISCOVERY_DISTINCT_SHARES
+    " $(OFFLINE_MACHINE_RESOURCE_GPUs) --\n"
     "  endif\n"
     "endif\n"
     "if defined MACHINE_RESOURCE_INVENTORY_GPUs\n"

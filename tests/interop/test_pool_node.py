@@ -71,6 +71,21 @@ def test_the_sites_ids_and_offline_list_survive_there_and_back(start_pool, node_
         job.finish()
 
 
+def test_no_share_of_an_offline_card_is_offered(start_pool):
+    pool = start_pool("four-cards", config="""GPU_DISCOVERY_EXTRA = -divide 2
+        OFFLINE_MACHINE_RESOURCE_GPUs = GPU-b156e653, GPU-c62b119c GPU-e58c2e11""")
+    assert pool.slots("GPUs", "AssignedGPUs") == [
+        {"GPUs": 2, "AssignedGPUs": "GPU-b2c83767,GPU-b2c83767-0"}
+    ]
+
+
+def test_a_hanging_card_costs_only_itself(start_pool):
+    pool = start_pool("a", "b", "gpu A fault=hang",
+                      config='STARTD_ENVIRONMENT = "_CONDOR_ALLOT_PROBE_TIMEOUT=4"')
+    assert pool.slots("DetectedGPUs") == [{"DetectedGPUs": "GPU-b5e6f7a8"}]
+    assert pool.submit(request_gpus=1).sees() == ["B"]
+
+
 def test_the_sites_wrapper_is_chained_before_any_reconfig(start_pool, node_file, tmp_path):
     site = tmp_path / "pool0/site"
     pool = start_pool("a", config=f"USER_JOB_WRAPPER = {site}", allot=False)

@@ -91,6 +91,18 @@ def test_the_apptainer_that_htcondor_starts(container_pool, allot):
     assert (job.sees(), plain.sees()) == (["A"] if allot else [], [])
 
 
+@both_ways
+def test_a_jobs_own_apptainer_with_a_clean_environment(container_pool, conda, allot):
+    pool, _ = container_pool("a", "b", allot=allot)
+    fake = pool.driver.folder
+    job = pool.submit(
+        executable=conda / "bin/apptainer", transfer_executable="false", request_gpus=1,
+        arguments=f"exec --cleanenv --no-home -B /usr,{fake} --env LD_LIBRARY_PATH={fake} "
+                  f"{pool.folder}/image {pool.driver.cuda_sees}",
+    )
+    assert len(job.finish().split()) == (1 if allot else 2)
+
+
 def test_apptainer_gets_rocm_on_amd(container_pool):
     pool, submit = container_pool("r0", "r1")
     record = pool.folder / "command"

@@ -234,4 +234,4 @@ def test_a_bad_timeout_is_refused(discovery, timeout):
 def test_help_lists_the_flags(discovery):
     result = discovery().run("--help")
     assert result.returncode == 0
-    assert "  -divide [N] " in result.stdout and "  --distinct-shares " in result.stdout
+    assert "  -divide [N] " in result.stdout and "  --distinct-shares[:IDS] " in result.stdout

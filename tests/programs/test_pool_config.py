@@ -55,5 +55,6 @@ def test_only_htcondors_discovery_is_replaced(prefix, fake_driver):
 
     stock = ["/no/such/condor_gpu_discovery", "-divide", "2"]
     assert 'DetectedGPUs="GPU-a1b2c3d4, GPU-a1b2c3d4"' in inventory(*stock)
-    assert 'DetectedGPUs="GPU-a1b2c3d4, GPU-a1b2c3d4-0"' in inventory("--distinct-shares", *stock)
-    assert inventory("--distinct-shares", "/bin/echo", "-own") == "-own\n"
+    distinct = ["--distinct-shares", "GPU-b5e6f7a8,", "CUDA7", "--"]
+    assert 'DetectedGPUs="GPU-a1b2c3d4, GPU-a1b2c3d4-0"' in inventory(*distinct, *stock)
+    assert inventory(*distinct, "/bin/echo", "-own", "--") == "-own --\n"

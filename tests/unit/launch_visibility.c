@@ -46,9 +46,9 @@ typedef struct {
     const char *expected; /* NAME=VALUE, or a bare NAME that must be unset */
     IdsForm form;
     bool hidden;
+    bool manual;       /* AUTO_SET_NVIDIA_VISIBLE_DEVICES = False */
     const char *rules; /* STOCK_RULES unless given */
     const char *unassigned;
-    bool manual; /* AUTO_SET_NVIDIA_VISIBLE_DEVICES = False */
     const char *warning;
     const char *error;
 } Case;
