@@ -115,13 +115,15 @@ static size_t key_of_request(const Draft *draft, SubmitKey key)
     return key;
 }
 
-/* A request that reads the slot is undefined here, and is left to the match. */
+/* A request that reads the slot is undefined here, or an error as in floor(TARGET.Memory / 2), and
+ * is left to the match. */
 static void check_request(Draft *draft, SubmitKey request)
 {
     AUTO(Eval) eval = {0};
     const Value value = eval_attribute(&eval, submit_commands[request].attribute, draft->ad, NULL);
     double amount;
-    if (value.type == VALUE_UNDEFINED || (value.type == VALUE_INT && value.integer >= 0))
+    if (value.type == VALUE_UNDEFINED || value.type == VALUE_ERROR ||
+        (value.type == VALUE_INT && value.integer >= 0))
         return;
     const size_t key = key_of_request(draft, request);
     if (!value_to_real(value, &amount))

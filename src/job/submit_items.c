@@ -169,6 +169,8 @@ bool items_check(const char *row, const StrList *variables, bool in_comma_table,
 {
     AUTO(StrList) values = {0};
     items_split(row, variables->count, &values);
+    if (!values.count)
+        return true;
     const char *doubt = doubt_about(row, &values, variables, in_comma_table);
     if (doubt)
         strlist_addf(warnings, "the row %.80s %s", row, doubt);

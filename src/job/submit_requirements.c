@@ -127,7 +127,8 @@ static void add_requests(Clauses *clauses)
         list_requests(clauses->draft->layers[STAGE_ATTRIBUTES], &others);
     if (!strlist_contains_nocase(&others, "RequestGPUs"))
         strlist_add(&others, "RequestGPUs");
-    qsort(others.items, others.count, sizeof *others.items, compare_nocase);
+    if (others.count > 1)
+        qsort(others.items, others.count, sizeof *others.items, compare_nocase);
     for (size_t i = 0; i < others.count; i++)
         add_request(clauses, others.items[i]);
 }

@@ -36,6 +36,7 @@ transfer_output_remaps = "a = https://example.org/b; c = d"
 output_destination = file:///tmp
 TransferInputFiles = model.py | ShouldTransferFiles = YES | UserLog = l | JobPrio = 3
 request_cpus = 1+1 | request_memory = 100k | request_disk = 1T
+request_memory = floor(TARGET.Memory / 2) | request_gpus = TARGET.GPUs
 request_memory = .5G | request_disk = 1.5
 request_memory = 0 | request_disk = 0 | request_cpus = 0
 request_memory = undefined | request_disk = undefined | request_gpus = undefined
