@@ -165,6 +165,8 @@ static bool check_file_form(SubmitRequest *request, const Invocation *invocation
                          "--%s is for a command, which goes after -- (a submit file states its "
                          "own needs, or takes NAME=VALUE such as request_gpus=2)",
                          command_option->name);
+    request->verbose |=
+        invocation->as_condor && text_equal(request->file, "-") && !request->dry_run;
     if (request->file || request->queue)
         return true;
     if (request->dry_run && !text_equal(request->dry_run, "-"))
