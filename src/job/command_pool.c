@@ -1,18 +1,21 @@
-/* A command job as a submit file for HTCondor. Each job is one row of a queue statement, with its
- * values already replaced and quoted, so that the pool splits no word anew. */
+/* A command job as a submit file for HTCondor. Each job's values are macros of their own, already
+ * replaced and quoted, since releases differ in how they split a row of items. */
 #include <string.h>
 
+#include "base/text.h"
 #include "job/command_sweep.h"
-#include "job/submit_items.h"
 
-/* Only the pool knows the cluster's id. It is carried as a byte that no row may hold. */
+/* Only the pool knows the cluster's id. It is carried as a byte that no word may hold. */
 #define CLUSTER "\x1E"
 #define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_"
 
+static const char *const varying[] = {"executable", "arguments", "output", "error"};
+
 static bool add_value(Buf *description, const char *value, Error *error)
 {
-    if (strpbrk(value, "\r\n" UNIT_SEPARATOR))
-        return error_set(error, "a submit file cannot carry the line break in %.80s", value);
+    if (strpbrk(value, "\r\n") || text_ends_with(value, "\\"))
+        return error_set(error, "a submit file cannot carry the line break or final \\ in %.80s",
+                         value);
     for (char previous = ' '; *value; previous = *value++) {
         /* What follows $$ is left alone, as HTCondor would take $$(DOLLAR) for the slot's. */
         const bool opens_macro = *value == '$' && value[1 + strspn(value + 1, NAME_LETTERS)] == '(';
@@ -23,6 +26,7 @@ static bool add_value(Buf *description, const char *value, Error *error)
         else
             buf_add_char(description, *value);
     }
+    buf_add(description, "\n");
     return true;
 }
 
@@ -47,24 +51,21 @@ static bool add_options(const Sweep *sweep, Buf *description, Error *error)
         buf_addf(description, "%s = ", command->name);
         if (!add_value(description, command->value, error))
             return false;
-        buf_add(description, "\n");
     }
     return true;
 }
 
-static bool add_row(const Sweep *sweep, Buf *description, Error *error)
+static bool add_job(const Sweep *sweep, Buf *description, Error *error)
 {
     AUTO_FREE char *program = sweep_program(sweep, error);
     if (!program)
         return false;
     AUTO_FREE char *arguments = sweep_arguments(sweep);
-    /* The quoted arguments go last, as a row may not end in a backslash. */
-    const char *const values[] = {program, sweep->output ? sweep->output : "/dev/null",
-                                  sweep->error ? sweep->error : "/dev/null", arguments};
-    for (size_t i = 0; i < COUNT_OF(values); i++) {
-        if (!add_value(description, values[i], error))
+    const char *const values[COUNT_OF(varying)] = {program, arguments, sweep->output, sweep->error};
+    for (size_t i = 0; i < COUNT_OF(varying); i++) {
+        buf_addf(description, "%s_%zu = ", varying[i], sweep->process - 1);
+        if (!add_value(description, values[i] ? values[i] : "/dev/null", error))
             return false;
-        buf_add(description, i + 1 < COUNT_OF(values) ? UNIT_SEPARATOR : "\n");
     }
     return true;
 }
@@ -80,14 +81,14 @@ bool command_job_describe(const CommandJob *job, const SubmitSettings *settings,
     if (queue_job_count(&sweep.queue) > SUBMIT_JOB_LIMIT)
         return error_set(error, "one submission may have up to %d jobs", SUBMIT_JOB_LIMIT);
 
-    buf_add(description, "executable = $(its_program)\n"
-                         "output = $(its_output)\n"
-                         "error = $(its_error)\n"
-                         "arguments = $(its_words)\n"
-                         "queue its_program, its_output, its_error, its_words from (\n");
     while (sweep_next(&sweep))
-        if (!add_row(&sweep, description, error))
+        if (!add_job(&sweep, description, error))
             return false;
+    for (size_t i = 0; i < COUNT_OF(varying); i++)
+        buf_addf(description, "%s = $(%s_$(job))\n", varying[i], varying[i]);
+    buf_add(description, "queue job in (\n");
+    for (size_t process = 0; process < sweep.process; process++)
+        buf_addf(description, "%zu\n", process);
     buf_add(description, ")\n");
     sweep_finish(&sweep, warnings);
     if (!job->output)

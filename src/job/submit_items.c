@@ -8,6 +8,9 @@
 #include "base/text.h"
 #include "config/textfile.h"
 
+/* Where a row has this character, nothing else parts its values. */
+#define UNIT_SEPARATOR "\x1F"
+
 void items_add_row(StrList *rows, const char *line, size_t length)
 {
     AUTO_FREE char *row = text_trimmed(line, length);

@@ -4,9 +4,6 @@
 #include "base/error.h"
 #include "base/strlist.h"
 
-/* Where a row has this character, nothing else parts its values. */
-#define UNIT_SEPARATOR "\x1F"
-
 /* From a file, from `-` for standard input, or from a command that is followed by |. */
 bool items_read(const char *source, StrList *rows, Error *error);
 /* Adds the line, unless it is blank. */
