@@ -146,7 +146,7 @@ int main(int argc, char **argv)
             print_details(device);
         putchar('\n');
     }
-    fflush(stdout);
+    fclose(stdout);
     while (options.hold_mib >= 0 && !(options.until && access(options.until, F_OK) == 0))
         usleep(POLL_US);
     return 0;

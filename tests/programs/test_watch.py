@@ -1,5 +1,7 @@
 """The watcher of usage and faults, through its C interface, on the fake driver."""
 
+import contextlib
+import ctypes
 import json
 import os
 import signal
@@ -92,7 +94,14 @@ def test_a_missing_reading_is_unknown_and_the_rest_go_on(watch, change, unknown)
     w = watch("a", f"gpu A {change}")
     w.rounds("A", 10)
     for usage in w.seen:
-        assert {name for name, value in usage.items() if value is None} == unknown | {"xid", "reason"}
+        assert {name for name in usage if usage[name] is None} == unknown | {"xid", "reason"}
+
+
+def test_only_the_samples_returned_are_counted(watch):
+    w = watch("a", "gpu A load=50 samples=3 unsupported=Rates")
+    for _ in range(2):
+        w.next("usage", "A", load=50)
+    assert {usage["load"] for usage in w.seen} == {None, 50}
 
 
 def test_slices_have_their_own_memory_and_no_load(watch):
@@ -148,6 +157,35 @@ def test_the_others_are_read_while_a_card_hangs_and_nothing_piles_up(watch):
     w.rounds("B", 20)
     # The reader that it caught, and the one that was to take over.
     assert len(set(w.driver.calls("hang"))) <= 2 and w.notices() == []
+
+
+@contextlib.contextmanager
+def outlasting_sigkill(pid):
+    """Like one stuck in a driver, a traced process is not gone for its parent until we let it."""
+    ptrace_seize = 0x4206
+    assert ctypes.CDLL(None).ptrace(ptrace_seize, pid, None, None) == 0
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
+
+
+def test_no_second_reader_follows_one_that_is_stuck(watch):
+    w = watch("a", "b")
+    w.rounds("A", 1)
+    w.rounds("B", 1)
+    readers = w.driver.calls("nvmlDeviceRegisterEvents")
+    with outlasting_sigkill(readers[0]), outlasting_sigkill(readers[1]):
+        starts = len(w.driver.calls("nvmlInit"))
+        w.driver.set("A", fault="lost")
+        w.next("card_fault", "A")
+        w.driver.set("A", fault=None)
+        w.driver.set("B", load=40)
+        w.next("usage", "B", load=40)
+        w.rounds("B", 15)
+        assert len(w.driver.calls("nvmlInit")) == starts and w.notices() == ["card_fault"]
+    w.next("recovered", "A")
 
 
 def test_a_card_lost_from_the_start_is_picked_up(watch):

@@ -80,6 +80,8 @@ class FakeDriver:
         for name in self._kernel_files.keys() - files.keys():
             self._remove_kernel_file(self.sysroot / name)
         self._kernel_files = files
+        if self.machine.of_kind("amd"):
+            (self.sysroot / sysroot.KFD / "proc").mkdir(exist_ok=True)
         replace_file(self.folder / "machine", str(self.machine))
 
     def _remove_kernel_file(self, path):
