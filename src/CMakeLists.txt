@@ -11,7 +11,6 @@ allot_layer(config allot_classad Uthash)
 allot_layer(gpu allot_base ${CMAKE_DL_LIBS})
 allot_program(condor_gpu_discovery libexec/allot/condor gpu/discovery_main.c allot_gpu)
 allot_program(gpu_watcher libexec/allot gpu/watch_main.c allot_gpu)
-allot_program(condor_gpu_utilization libexec/allot/condor "pool/utilization_main.c;pool/ledger.c" allot_gpu)
 
 # job
 allot_layer(job allot_config)
@@ -27,6 +26,7 @@ allot_layer(launch allot_job allot_gpu PCRE2)
 allot_layer(pool allot_launch)
 allot_program(allot-exec libexec/allot pool/wrapper_main.c allot_pool)
 allot_program(pool_inventory libexec/allot pool/inventory_main.c allot_gpu)
+allot_program(condor_gpu_utilization libexec/allot/condor pool/utilization_main.c allot_pool)
 
 # daemon
 

@@ -130,17 +130,19 @@ static void add_reading(Account *account, const WatchUsage *usage, int64_t now_m
     account->last_ms = now_ms;
 }
 
-/* A period ends with a reading, so that its figures cover just the time between two ads. */
+/* A period ends with a reading, so that its figures cover just the time between two ads. The first
+ * ad goes out at once, since the startd keeps no average for a job that starts before it. */
 void ledger_book(Ledger *ledger, const WatchEvent *event, int64_t now_ms, Buf *output)
 {
     Account *account = find_account(ledger, &event->device);
     if (!account)
         return;
     if (event->kind == WATCH_USAGE) {
-        if (!account->running)
+        const bool first = !account->running;
+        if (first)
             begin_period(account, now_ms);
         add_reading(account, &event->usage, now_ms);
-        if (now_ms - account->began_ms >= ledger->period_ms) {
+        if (first || now_ms - account->began_ms >= ledger->period_ms) {
             print_ad(account, output);
             begin_period(account, now_ms);
         }

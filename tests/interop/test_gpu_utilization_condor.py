@@ -13,7 +13,10 @@ for constraint in constraints:
     print([classad2.ExprTree(constraint).eval(classad2.ClassAd({"AssignedGPUs": assigned}))
            for assigned in slots])
 """
-QUICK = "STARTD_CRON_GPUs_MONITOR_ENV = _CONDOR_ALLOT_USAGE_INTERVAL=2"
+QUICK = """
+STARTD_CRON_GPUs_MONITOR_ENV = _CONDOR_ALLOT_USAGE_INTERVAL=1
+SHADOW_QUEUE_UPDATE_INTERVAL = 1
+"""
 
 
 def test_the_same_slots_get_the_same_figures_as_from_htcondors(prefix, conda, fake_driver):
@@ -21,6 +24,8 @@ def test_the_same_slots_get_the_same_figures_as_from_htcondors(prefix, conda, fa
     programs = [prefix / PROGRAM, conda / "libexec/condor/condor_gpu_utilization"]
     monitors = [Monitor(program, driver, 10) for program in programs]
     try:
+        for _ in "AB":
+            monitors[0].until(lambda opening: opening[BUSY] == 0)
         ours, theirs = (
             sorted((m.until(bool), m.until(bool)), key=lambda ad: ad[PEAK]) for m in monitors
         )
@@ -47,6 +52,7 @@ def test_usage_reaches_slot_and_job_ads(start_pool, flags, gpus, assigned):
     """One job on two cards, with a reconfiguration midway; and one job on each share of a card."""
     cards = ["a", "b"][:gpus]
     pool = start_pool(*cards, config=f"GPU_DISCOVERY_EXTRA = {flags}\n{QUICK}")
+    pool.wait_until(lambda: pool.slots(constraint="DeviceGPUsMemoryPeakUsage >= 0"), "an ad")
     jobs = [
         pool.submit(executable=pool.driver.cuda_sees, request_gpus=gpus,
                     arguments=f"--hold {1500 * gpus} --load {25 * gpus}")
@@ -54,9 +60,8 @@ def test_usage_reaches_slot_and_job_ads(start_pool, flags, gpus, assigned):
     ]
 
     def measured(ad):
-        return (ad.get("GPUsMemoryUsage") or 0) >= 3000 and (
-            0.4 * gpus < (ad.get("GPUsAverageUsage") or 0) < 0.6 * gpus
-        )
+        memory, load = ad.get("GPUsMemoryUsage"), ad.get("GPUsAverageUsage")
+        return memory == 3000 and isinstance(load, float) and 0.4 * gpus < load < 0.6 * gpus
 
     def slots():
         return pool.ads("condor_status", "-constraint", "DynamicSlot")
@@ -66,4 +71,4 @@ def test_usage_reaches_slot_and_job_ads(start_pool, flags, gpus, assigned):
     assert all(slot["AssignedGPUs"].startswith(assigned) for slot in slots())
     pool.configure("")
     pool.driver.set("A", used=1000)
-    pool.wait_until(lambda: jobs[0].ad()["GPUsMemoryUsage"] >= 4000, "usage after the reload")
+    pool.wait_until(lambda: jobs[0].ad()["GPUsMemoryUsage"] == 4000, "usage after the reload")

@@ -28,21 +28,23 @@ def monitor(prefix, fake_driver):
 def test_few_samples_in_a_large_buffer_give_half_for_each_card_across_a_reload(monitor):
     """Each ad covers at least its period, and together they cover no more than the whole run."""
     began = time.monotonic()
-    m = monitor("a", "b", "gpu A load=50 samples=3", "gpu B load=50 samples=3 used=70", seconds=0.4)
+    m = monitor("a", "b", "gpu A load=50 samples=3", "gpu B load=50 samples=3 used=70", seconds=0.3)
     m.ad_of("A")
     m.process.send_signal(signal.SIGHUP)
-    for label in "ABAB":
+    for label in "ABABAB":
         m.ad_of(label)
     elapsed = time.monotonic() - began
     for label, peak in (("A", 0), ("B", 70)):
-        ads = [ad for ad in m.seen if merges_into(ad, m.driver.id(label))]
-        assert all(ad[BUSY] >= 0.2 and ad[PEAK] == peak for ad in ads)
+        opening, *ads = [ad for ad in m.seen if merges_into(ad, m.driver.id(label))]
+        assert opening[BUSY] == 0 and len(ads) >= 2
+        assert all(ad[BUSY] >= 0.15 and ad[PEAK] == peak for ad in ads)
         assert sum(ad[BUSY] for ad in ads) <= elapsed / 2
     assert len({ad["tag"] for ad in m.seen}) == 2
 
 
 def test_a_card_with_no_memory_figure_still_has_its_load(monitor):
     m = monitor("a", "gpu A load=30 unsupported=MemoryInfo")
+    m.ad_of("A")
     for ad in (m.ad_of("A"), m.ad_of("A")):
         assert ad[BUSY] > 0 and PEAK not in ad
 
@@ -51,6 +53,7 @@ def test_a_slice_has_memory_and_no_load_and_the_card_beside_it_has_both(monitor)
     m = monitor("a", "c", "m1", "gpu A load=30")
     with m.driver.computing("M1", mib=900, load=80):
         assert BUSY not in m.ad_of("M1", **{PEAK: 900})
+    m.ad_of("A")
     assert m.ad_of("A")[BUSY] > 0
     m.ad_of("M1", **{PEAK: 0})
     m.driver.add("m2", "slice M2 used=12")
