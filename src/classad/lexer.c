@@ -143,7 +143,7 @@ static void read_number(Lexer *lexer)
         lexer_fail(lexer, start, "a number has one point at most (put a version in quotes)");
     else if (*lexer->end == '.' && whole)
         lexer_fail(lexer, start, "a digit must follow the point");
-    else if (starts_name(*lexer->end))
+    else if (starts_name(*lexer->end) && !text_after_nocase(lexer->end, "is"))
         lexer_fail(lexer, start,
                    "a number here is decimal and takes no unit (write 8G of memory as 8 * 1024; "
                    "put text in double quotes)");

@@ -64,6 +64,8 @@ def test_the_same_token_jumbles_are_expressions(both):
 DIFFERENCES = [
     ("sum(TARGET.Items)", "1", "2"),
     ("evalInEachContext(v, TARGET.Cards)", "undefined", "{ 3 }"),
+    ("countMatches(v, TARGET.Cards)", "0", "1"),
+    ("..Count", "undefined", "refused"),
     ("9223372036854775808", "0", "refused"),
     ("floor(1e30)", "-9223372036854775808", "error"),
     ("pow(2, 64)", "-9223372036854775808", "error"),
@@ -81,6 +83,8 @@ DIFFERENCES = [
     ('replaceAll("b*", "ab", "-")', "error", '"-a--"'),
     ('versioncmp("5", "2026")', "-3", "-1"),
     ('split("a") =?= {"a"}', "false", "error"),
+    ('versionLT("a", "é")', "false", "true"),
+    ("string({a.'b c'})", '"{ a.b c }"', "\"{ a.'b c' }\""),
     ("isError(random(0))", "error", "true"),
     ("size(unparse(Items))", "22", "9"),
     ('userHome("root")', '"/root"', "undefined"),

@@ -44,6 +44,9 @@ WORDS = {
     "instant": ["1772366400", "1782366400", "1700000000.5", "undefined", "{}", "true"],
     "atom": [leaf for kind in LEAVES if kind != "list" for leaf in LEAVES[kind]],
     "holder": LEAVES["ad"] + ["[w = v + 1; v = 2]", "Cards[1]", "Count", "Missing"],
+    "text": LEAVES["string"],
+    "version": ['"1.9"', '"1.10"', '"12.4.1"', '"12.4"', '"010"', '"09"', '"0"', '"7.x"', '""',
+                "12", "2.5", "Name", "{1}", "undefined", "error"],
     "moment": LEAVES["abstime"],
     "comparison": ['"<"', '"<="', '"=="', '"!="', '">"', '">="', '"is"', '"isnt"', '"="', "1",
                    "undefined"],
@@ -78,16 +81,16 @@ FORMS = {
         <number> < <number> | <number> <= <number> | <number> > <number> | <number> >= <number>
         <number> == <number> | <number> != <number> | <string> == <string> | <string> != <string>
         <string> < <string> | <string> >= <string> | <any> =?= <atom> | <atom> =!= <any>
-        <string> is <string> | <number> isnt <number> | <any> == <any> | <any> > <any>
-        <abstime> <= <abstime> | <abstime> is <abstime> | <reltime> > <reltime>
+        <string> is <text> | <number> isnt <atom> | <any> == <any> | <any> > <any>
+        <abstime> <= <abstime> | <abstime> is <moment> | <reltime> > <reltime>
         isUndefined(<any>) | isError(<any>) | isBoolean(<any>) | isInteger(<any>) | isReal(<any>)
         isString(<any>) | isAbstime(<any>) | isReltime(<any>) | isList(<any>) | isClassAd(<any>)
-        (versioncmp(<string>, <string>) < 0) | (versioncmp(<string>, <string>) == 0)
+        (versioncmp(<version>, <version>) < 0) | (versioncmp(<version>, <version>) == 0)
         bool(<any>) | member(<any>, <list>) | identicalMember(<any>, <list>)
         anyCompare(<comparison>, <list>, <number>) | allCompare(<comparison>, <list>, <number>)
-        versionGT(<string>, <string>) | versionGE(<string>, <string>)
-        versionLT(<string>, <string>) | versionLE(<string>, <string>)
-        versionEQ(<string>, <string>) | version_in_range(<string>, <string>, <string>)
+        versionGT(<version>, <version>) | versionGE(<version>, <version>)
+        versionLT(<version>, <version>) | versionLE(<version>, <version>)
+        versionEQ(<version>, <version>) | version_in_range(<version>, <version>, <version>)
         stringListMember(<string>, <string>) | stringListMember(<string>, <string>, <delimiters>)
         stringListIMember(<string>, <string>) | stringListsIntersect(<string>, <string>)
         stringListsIntersect(<string>, <string>, <delimiters>)
@@ -163,14 +166,14 @@ FORMS = {
 PASSING = ["(<T>)", "<bool> ? <T> : <T>", "ifThenElse(<bool>, <T>, <T>)", "(<odd>) ?: (<T>)",
            "(<T>) ?: (<T>)", "(<odd> ? : <T>)", "{<T>, <T>}[1]", "debug(<T>)"]
 
-OPERANDS = ["a", "e", "f", "1", "0", "2.5", "1e2", '"s"', "'n n'", "true", "error"]
-PUNCTUATION = "+ - - * % ! ~ < >= >> == =?= && | ? : ?: . , is /*c*/ $ #".split()
+OPERANDS = ["a", "e", "f", "1", "0", "2.5", "1e2", '"s"', "'n'", "true", "error"]
+PUNCTUATION = "+ - - * % ! ~ < >= >> == =?= && | ? : ?: .a , is /*c*/ $ #".split()
 
 TYPES = list(LEAVES)
 FORM_LISTS = {kind: re.split(r" \| |\n\s*", text.strip()) for kind, text in FORMS.items()}
 # What a tame part leaves out: forms that reach infinity, and those whose scope or lifetime
 # HTCondor loses track of.
-WILD = re.compile(r" / |pow|[)}]\[|splitTime|evalInEach")
+WILD = re.compile(r" / |pow|[)}]\[|splitTime|evalInEach|countMatches")
 PLACE = re.compile(r"<(~?)(\w+)>")
 
 
