@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "gpu/drivers.h"
 #include "gpu/nvidia.h"
-#include "gpu/selection.h"
+#include "gpu/offer.h"
 #include "gpu/stuck.h"
 #include "gpu/survey.h"
 #include "gpu/sysfs.h"
@@ -17,11 +17,11 @@
 
 typedef struct {
     const Flags *flags;
-    const Selection *selection;
+    const Offer *offer;
     SurveyPlan plan;
     Report *report;
     Outcome *outcome;
-    bool cuda_selected; /* CUDA has applied the selection to whole cards, and renumbered them */
+    bool cuda_selected; /* CUDA has applied the offer to whole cards, and renumbered them */
 } Discovery;
 
 static void tell(const Discovery *discovery, const Survey *survey)
@@ -54,7 +54,7 @@ static bool lacks_a_reading(const Flags *flags, const Device *card)
 static bool needs_indices(const Discovery *discovery)
 {
     return discovery->flags->style == ID_STYLE_INDEX ||
-           selection_uses_indices(discovery->selection);
+           offer_uses_indices(discovery->offer);
 }
 
 static bool needs_cuda(const Discovery *discovery, const Survey *nvml)
@@ -63,7 +63,7 @@ static bool needs_cuda(const Discovery *discovery, const Survey *nvml)
     if (nvml->failed || nvml->hung)
         return false;
     bool needed = !nvml->answered || discovery->flags->trust_cuda ||
-                  discovery->selection->left_to_cuda ||
+                  discovery->offer->left_to_cuda ||
                   (needs_indices(discovery) && nvidia_order_is_unknown(&nvml->devices));
     for (size_t i = 0; i < nvml->devices.count; i++) {
         const Device *card = &nvml->devices.items[i];
@@ -97,7 +97,7 @@ static void use_cuda_alone(Survey *nvml, const Survey *cuda)
 static void number_nvidia(Discovery *discovery, DeviceSet *devices, const Survey *cuda)
 {
     const bool certain = nvidia_number(devices, &cuda->devices);
-    discovery->cuda_selected = discovery->selection->left_to_cuda && cuda->driver && !cuda->failed;
+    discovery->cuda_selected = discovery->offer->left_to_cuda && cuda->driver && !cuda->failed;
     for (size_t i = 0; i < devices->count; i++) {
         Device *card = &devices->items[i];
         const Device *seen = nvidia_find(&cuda->devices, card);
@@ -182,10 +182,10 @@ static bool is_wanted(const Discovery *discovery, const Device *device)
     if (discovery->cuda_selected && device->vendor == VENDOR_NVIDIA &&
         device->kind == DEVICE_WHOLE && !device->problem)
         return device->default_index != DEVICE_UNKNOWN;
-    return selection_wants(discovery->selection, &discovery->report->devices, device);
+    return offer_wants(discovery->offer, &discovery->report->devices, device);
 }
 
-static void offer(const Discovery *discovery, Device *device)
+static void give_ids(const Discovery *discovery, Device *device)
 {
     const DeviceSet *devices = &discovery->report->devices;
     AUTO_FREE char *label = device_label(device);
@@ -244,12 +244,12 @@ static void rename_with_prefix(const char *prefix, DeviceSet *devices)
 void discover(const Request *request, Report *report, Outcome *outcome)
 {
     const Flags *flags = request->flags;
-    AUTO(Selection) selection = {0};
-    selection_take(&selection, flags);
+    AUTO(Offer) offer = {0};
+    offer_take(&offer, flags);
     stuck_prune(&report->stuck);
     Discovery discovery = {
         .flags = flags,
-        .selection = &selection,
+        .offer = &offer,
         .report = report,
         .outcome = outcome,
         .plan = {.wishes = {.dynamic = flags->dynamic, .links = request->whole_machine},
@@ -270,7 +270,7 @@ void discover(const Request *request, Report *report, Outcome *outcome)
     strlist_add_all(&outcome->faults, &report->errors);
     for (size_t i = 0; i < report->devices.count; i++)
         if (offered[report->devices.items[i].vendor])
-            offer(&discovery, &report->devices.items[i]);
+            give_ids(&discovery, &report->devices.items[i]);
     if (flags->amd_smi_model)
         rename_as_amd_smi(flags, &report->devices);
     if (flags->prefix && *flags->prefix)

@@ -13,7 +13,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "gpu/report.h"
-#include "pool/ledger.h"
+#include "pool/meter.h"
 
 #define INTERVAL_VARIABLE "_CONDOR_ALLOT_USAGE_INTERVAL"
 
@@ -22,7 +22,7 @@ enum { DEFAULT_SECONDS = 10, LONGEST_SECONDS = 3600, READINGS_PER_AD = 5, ADS_PE
 typedef struct {
     WatchSettings settings;
     Watch *watch;
-    Ledger ledger;
+    Meter meter;
     /* Discovery runs beside the watch, since a hanging card makes it slow. */
     pid_t discovery;
     int discovery_fd; /* -1 while none runs */
@@ -34,7 +34,7 @@ typedef struct {
 static void monitor_clear(Monitor *monitor)
 {
     watch_stop(monitor->watch);
-    ledger_clear(&monitor->ledger);
+    meter_clear(&monitor->meter);
     fd_close(&monitor->discovery_fd);
     strlist_clear(&monitor->stuck);
     strlist_clear(&monitor->errors);
@@ -58,11 +58,11 @@ static bool read_settings(Monitor *monitor, Error *error)
         !(text_to_real(text, &seconds) && seconds >= 0.1 && seconds <= LONGEST_SECONDS))
         return error_set(error, "%s must be a number of seconds from 0.1 to %d", INTERVAL_VARIABLE,
                          LONGEST_SECONDS);
-    monitor->ledger.period_ms = (int64_t)(seconds * 1000);
+    monitor->meter.period_ms = (int64_t)(seconds * 1000);
     monitor->settings = watch_default_settings();
-    monitor->settings.retry_ms = monitor->ledger.period_ms * ADS_PER_RETRY;
-    if (monitor->ledger.period_ms / READINGS_PER_AD < monitor->settings.interval_ms)
-        monitor->settings.interval_ms = monitor->ledger.period_ms / READINGS_PER_AD;
+    monitor->settings.retry_ms = monitor->meter.period_ms * ADS_PER_RETRY;
+    if (monitor->meter.period_ms / READINGS_PER_AD < monitor->settings.interval_ms)
+        monitor->settings.interval_ms = monitor->meter.period_ms / READINGS_PER_AD;
     return report_probe_timeout(&monitor->settings.timeout_ms, error);
 }
 
@@ -108,7 +108,7 @@ static bool finish_discovery(Monitor *monitor, Error *error)
         return true;
     strlist_clear(&monitor->stuck);
     strlist_add_all(&monitor->stuck, &report.stuck);
-    ledger_enter(&monitor->ledger, &report.devices);
+    meter_enter(&monitor->meter, &report.devices);
     return watch_follow(monitor->watch, &report.devices, NULL, error);
 }
 
@@ -125,7 +125,7 @@ static bool hear_watch(Monitor *monitor, Error *error)
             complain(name, "it answers again");
         else if (event.reason && event.kind != WATCH_APPLICATION_XID)
             complain(name, event.reason);
-        ledger_book(&monitor->ledger, &event, clock_ms(), &ads);
+        meter_book(&monitor->meter, &event, clock_ms(), &ads);
     }
     if (!fd_write_all(STDOUT_FILENO, ads.data, ads.length))
         return error_system(error, "cannot write to the startd");

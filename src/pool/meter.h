@@ -10,11 +10,11 @@ typedef struct {
     int64_t period_ms; /* of each ad */
     Account *accounts;
     size_t count;
-} Ledger;
+} Meter;
 
 /* Opens an account for each new device. One that is known keeps its index, as the startd's does. */
-void ledger_enter(Ledger *ledger, const DeviceSet *devices);
+void meter_enter(Meter *meter, const DeviceSet *devices);
 /* Books an event, and adds its device's ad to the output if that ends a period. */
-void ledger_book(Ledger *ledger, const WatchEvent *event, int64_t now_ms, Buf *output);
-void ledger_clear(Ledger *ledger);
-DEFINE_AUTO(Ledger, ledger_clear)
+void meter_book(Meter *meter, const WatchEvent *event, int64_t now_ms, Buf *output);
+void meter_clear(Meter *meter);
+DEFINE_AUTO(Meter, meter_clear)

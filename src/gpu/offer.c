@@ -1,4 +1,4 @@
-#include "gpu/selection.h"
+#include "gpu/offer.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -16,15 +16,14 @@ static bool take_variable(const char *name, StrList *entries, bool keep)
     return true;
 }
 
-void selection_take(Selection *selection, const Flags *flags)
+void offer_take(Offer *offer, const Flags *flags)
 {
     const bool dirty = flags->dirty_environment;
-    strlist_add_all(&selection->wanted, &flags->devices);
-    selection->left_to_cuda =
-        take_variable("CUDA_VISIBLE_DEVICES", &selection->wanted, dirty) && dirty;
-    take_variable("GPU_DEVICE_ORDINAL", &selection->wanted, dirty);
-    take_variable("HIP_VISIBLE_DEVICES", &selection->hip, dirty);
-    selection->rocr_is_set = take_variable("ROCR_VISIBLE_DEVICES", &selection->rocr, dirty);
+    strlist_add_all(&offer->wanted, &flags->devices);
+    offer->left_to_cuda = take_variable("CUDA_VISIBLE_DEVICES", &offer->wanted, dirty) && dirty;
+    take_variable("GPU_DEVICE_ORDINAL", &offer->wanted, dirty);
+    take_variable("HIP_VISIBLE_DEVICES", &offer->hip, dirty);
+    offer->rocr_is_set = take_variable("ROCR_VISIBLE_DEVICES", &offer->rocr, dirty);
 }
 
 /* 3, CUDA3 and X3 all mean the index 3, since -prefix may put any word there. */
@@ -35,11 +34,11 @@ static bool index_of(const char *entry, int64_t *index)
     return isdigit((unsigned char)*entry) && text_to_int(entry, index);
 }
 
-bool selection_uses_indices(const Selection *selection)
+bool offer_uses_indices(const Offer *offer)
 {
     int64_t index;
-    for (size_t i = 0; i < selection->wanted.count; i++)
-        if (index_of(selection->wanted.items[i], &index))
+    for (size_t i = 0; i < offer->wanted.count; i++)
+        if (index_of(offer->wanted.items[i], &index))
             return true;
     return false;
 }
@@ -62,31 +61,30 @@ static bool names(const StrList *entries, const char *uuid, int64_t index)
     return position_in(entries, uuid, index) != DEVICE_UNKNOWN;
 }
 
-static bool wants_amd(const Selection *selection, const Device *device)
+static bool wants_amd(const Offer *offer, const Device *device)
 {
-    const int64_t index = selection->rocr_is_set
-                              ? position_in(&selection->rocr, device->uuid, device->pci_index)
+    const int64_t index = offer->rocr_is_set
+                              ? position_in(&offer->rocr, device->uuid, device->pci_index)
                               : device->default_index;
     if (index == DEVICE_UNKNOWN)
         return false;
-    return (!selection->wanted.count && !selection->hip.count) ||
-           names(&selection->wanted, device->uuid, index) ||
-           names(&selection->hip, device->uuid, index);
+    return (!offer->wanted.count && !offer->hip.count) ||
+           names(&offer->wanted, device->uuid, index) || names(&offer->hip, device->uuid, index);
 }
 
-bool selection_wants(const Selection *selection, const DeviceSet *set, const Device *device)
+bool offer_wants(const Offer *offer, const DeviceSet *set, const Device *device)
 {
     if (device->vendor == VENDOR_AMD)
-        return wants_amd(selection, device);
-    if (!selection->wanted.count || names(&selection->wanted, device->uuid, device->default_index))
+        return wants_amd(offer, device);
+    if (!offer->wanted.count || names(&offer->wanted, device->uuid, device->default_index))
         return true;
     const Device *card = device->parent_uuid ? id_resolve(set, device->parent_uuid, NULL) : NULL;
-    return card && names(&selection->wanted, card->uuid, card->default_index);
+    return card && names(&offer->wanted, card->uuid, card->default_index);
 }
 
-void selection_clear(Selection *selection)
+void offer_clear(Offer *offer)
 {
-    strlist_clear(&selection->wanted);
-    strlist_clear(&selection->hip);
-    strlist_clear(&selection->rocr);
+    strlist_clear(&offer->wanted);
+    strlist_clear(&offer->hip);
+    strlist_clear(&offer->rocr);
 }

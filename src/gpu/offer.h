@@ -9,14 +9,14 @@ typedef struct {
     bool rocr_is_set; /* then the indices above count within what it leaves */
     StrList rocr;
     bool left_to_cuda; /* CUDA_VISIBLE_DEVICES stays in force, under -dirty-environment */
-} Selection;
+} Offer;
 
 /* Reads the variables, and unsets them so that the drivers show the whole machine. */
-void selection_take(Selection *selection, const Flags *flags);
+void offer_take(Offer *offer, const Flags *flags);
 /* Whether it names a device by its index. */
-bool selection_uses_indices(const Selection *selection);
+bool offer_uses_indices(const Offer *offer);
 /* A slice is wanted if it or its card is named. */
-bool selection_wants(const Selection *selection, const DeviceSet *set, const Device *device);
+bool offer_wants(const Offer *offer, const DeviceSet *set, const Device *device);
 
-void selection_clear(Selection *selection);
-DEFINE_AUTO(Selection, selection_clear)
+void offer_clear(Offer *offer);
+DEFINE_AUTO(Offer, offer_clear)

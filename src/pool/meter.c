@@ -1,4 +1,4 @@
-#include "pool/ledger.h"
+#include "pool/meter.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -21,11 +21,11 @@ struct Account {
     int64_t peak_bytes;
 };
 
-static Account *find_account(const Ledger *ledger, const Device *device)
+static Account *find_account(const Meter *meter, const Device *device)
 {
-    for (size_t i = 0; i < ledger->count; i++)
-        if (device_same(&ledger->accounts[i].device, device))
-            return &ledger->accounts[i];
+    for (size_t i = 0; i < meter->count; i++)
+        if (device_same(&meter->accounts[i].device, device))
+            return &meter->accounts[i];
     return NULL;
 }
 
@@ -64,30 +64,30 @@ static void name_account(Account *account, const DeviceSet *devices, const Devic
         uuid ? id_attribute_name(device->uuid) : xasprintf("%s%" PRId64, prefix, account->index);
 }
 
-static int64_t free_index(const Ledger *ledger, const Device *device)
+static int64_t free_index(const Meter *meter, const Device *device)
 {
-    for (size_t i = 0; i < ledger->count; i++)
-        if (ledger->accounts[i].device.vendor == device->vendor &&
-            ledger->accounts[i].index == device->default_index)
+    for (size_t i = 0; i < meter->count; i++)
+        if (meter->accounts[i].device.vendor == device->vendor &&
+            meter->accounts[i].index == device->default_index)
             return DEVICE_UNKNOWN;
     return device->kind == DEVICE_MIG ? DEVICE_UNKNOWN : device->default_index;
 }
 
-void ledger_enter(Ledger *ledger, const DeviceSet *devices)
+void meter_enter(Meter *meter, const DeviceSet *devices)
 {
     for (size_t i = 0; i < devices->count; i++) {
         const Device *device = &devices->items[i];
         if (device->kind == DEVICE_MIG_PARENT)
             continue;
-        Account *account = find_account(ledger, device);
+        Account *account = find_account(meter, device);
         /* A card that has failed since may tell less of itself than it did. */
         if (account && device->problem)
             continue;
         if (account) {
             device_clear(&account->device);
         } else {
-            const int64_t index = free_index(ledger, device);
-            account = PUSH(ledger->accounts, ledger->count);
+            const int64_t index = free_index(meter, device);
+            account = PUSH(meter->accounts, meter->count);
             account->index = index;
         }
         account->device = device_copy(device);
@@ -132,9 +132,9 @@ static void add_reading(Account *account, const WatchUsage *usage, int64_t now_m
 
 /* A period ends with a reading, so that its figures cover just the time between two ads. The first
  * ad goes out at once, since the startd keeps no average for a job that starts before it. */
-void ledger_book(Ledger *ledger, const WatchEvent *event, int64_t now_ms, Buf *output)
+void meter_book(Meter *meter, const WatchEvent *event, int64_t now_ms, Buf *output)
 {
-    Account *account = find_account(ledger, &event->device);
+    Account *account = find_account(meter, &event->device);
     if (!account)
         return;
     if (event->kind == WATCH_USAGE) {
@@ -142,7 +142,7 @@ void ledger_book(Ledger *ledger, const WatchEvent *event, int64_t now_ms, Buf *o
         if (first)
             begin_period(account, now_ms);
         add_reading(account, &event->usage, now_ms);
-        if (first || now_ms - account->began_ms >= ledger->period_ms) {
+        if (first || now_ms - account->began_ms >= meter->period_ms) {
             print_ad(account, output);
             begin_period(account, now_ms);
         }
@@ -154,13 +154,13 @@ void ledger_book(Ledger *ledger, const WatchEvent *event, int64_t now_ms, Buf *o
     }
 }
 
-void ledger_clear(Ledger *ledger)
+void meter_clear(Meter *meter)
 {
-    for (size_t i = 0; i < ledger->count; i++) {
-        device_clear(&ledger->accounts[i].device);
-        free(ledger->accounts[i].pattern);
-        free(ledger->accounts[i].tag);
+    for (size_t i = 0; i < meter->count; i++) {
+        device_clear(&meter->accounts[i].device);
+        free(meter->accounts[i].pattern);
+        free(meter->accounts[i].tag);
     }
-    memory_release(&ledger->accounts);
-    ledger->count = 0;
+    memory_release(&meter->accounts);
+    meter->count = 0;
 }
