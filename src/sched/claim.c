@@ -1,0 +1,94 @@
+#include "sched/claim.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+
+int64_t claim_amount(const Claim *claim, const char *resource)
+{
+    for (size_t i = 0; i < claim->booking_count; i++)
+        if (text_equal_nocase(claim->bookings[i].resource, resource))
+            return claim->bookings[i].amount;
+    return 0;
+}
+
+void claim_ids(const Claim *claim, const char *resource, StrList *ids)
+{
+    for (size_t i = 0; i < claim->holding_count; i++)
+        if (text_equal_nocase(claim->holdings[i].resource, resource))
+            strlist_add(ids, claim->holdings[i].id);
+}
+
+bool claim_holds(const Claim *claim, const char *key)
+{
+    for (size_t i = 0; i < claim->holding_count; i++)
+        if (text_equal(claim->holdings[i].key, key))
+            return true;
+    return false;
+}
+
+void claim_encode(const Claim *claim, Message *message)
+{
+    message_add_int(message, "slot", claim->slot_id);
+    message_add_int(message, "dynamic_slot", claim->dynamic_id);
+    message_add_int(message, "share_mb", claim->share_mb);
+    message_add_int(message, "started", claim->started);
+    message_add_int(message, "ends_by", claim->ends_by);
+    for (size_t i = 0; i < claim->booking_count; i++) {
+        message_add(message, "booking", claim->bookings[i].resource);
+        message_add_int(message, "amount", claim->bookings[i].amount);
+    }
+    for (size_t i = 0; i < claim->holding_count; i++) {
+        const Holding *holding = &claim->holdings[i];
+        message_add(message, "holding", holding->resource);
+        message_add(message, "id", holding->id);
+        message_add(message, "key", holding->key);
+        message_add_int(message, "share", holding->share);
+        message_add_int(message, "shares", holding->shares);
+    }
+}
+
+static void decode_holding(Holding *holding, Field field)
+{
+    if (text_equal(field.name, "id") && !holding->id)
+        holding->id = xstrdup(field.value);
+    else if (text_equal(field.name, "key") && !holding->key)
+        holding->key = xstrdup(field.value);
+    else if (text_equal(field.name, "share"))
+        text_to_int(field.value, &holding->share);
+    else if (text_equal(field.name, "shares"))
+        text_to_int(field.value, &holding->shares);
+}
+
+void claim_decode(Claim *claim, const Message *message)
+{
+    claim->slot_id = message_get_int(message, "slot", 1);
+    claim->dynamic_id = message_get_int(message, "dynamic_slot", 0);
+    claim->share_mb = message_get_int(message, "share_mb", 0);
+    claim->started = message_get_int(message, "started", 0);
+    claim->ends_by = message_get_int(message, "ends_by", 0);
+    for (Field field = {0}; message_next(message, &field);) {
+        if (text_equal(field.name, "booking"))
+            PUSH(claim->bookings, claim->booking_count)->resource = xstrdup(field.value);
+        else if (text_equal(field.name, "holding"))
+            PUSH(claim->holdings, claim->holding_count)->resource = xstrdup(field.value);
+        else if (text_equal(field.name, "amount") && claim->booking_count)
+            text_to_int(field.value, &claim->bookings[claim->booking_count - 1].amount);
+        else if (claim->holding_count)
+            decode_holding(&claim->holdings[claim->holding_count - 1], field);
+    }
+}
+
+void claim_clear(Claim *claim)
+{
+    for (size_t i = 0; i < claim->booking_count; i++)
+        free(claim->bookings[i].resource);
+    for (size_t i = 0; i < claim->holding_count; i++) {
+        free(claim->holdings[i].resource);
+        free(claim->holdings[i].id);
+        free(claim->holdings[i].key);
+    }
+    free(claim->bookings);
+    free(claim->holdings);
+    *claim = (Claim){0};
+}

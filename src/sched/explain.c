@@ -1,0 +1,166 @@
+#include "sched/explain.h"
+
+#include "sched/explain_clause.h"
+
+enum { NAMED_LIMIT = 3 };
+
+static void add_amount(Buf *text, const Machine *machine, size_t resource, int64_t amount)
+{
+    const char *plural = amount == 1 ? "" : "s";
+    buf_addf(text, "%lld ", (long long)amount);
+    if (resource == RESOURCE_CPUS || resource == RESOURCE_GPUS)
+        buf_addf(text, "%s%s", resource == RESOURCE_CPUS ? "CPU" : "GPU", plural);
+    else if (resource == RESOURCE_MEMORY || resource == RESOURCE_DISK)
+        buf_add(text, resource == RESOURCE_MEMORY ? "MB of memory" : "KB of disk");
+    else
+        buf_add(text, machine->resources[resource].name);
+}
+
+static void explain_request(const Match *miss, Buf *text)
+{
+    buf_addf(text, "%s is `", miss->attribute);
+    expr_print(ad_get(miss->demand->job, miss->attribute), SYNTAX_OLD, text);
+    buf_add(text, "`, which does not give an amount");
+}
+
+static void explain_too_few(const Match *miss, Buf *text)
+{
+    const Machine *machine = miss->scene->machine;
+    const int64_t total = machine->slots[miss->slot].totals.of[miss->resource];
+    buf_add(text, "needs ");
+    add_amount(text, machine, miss->resource, miss->request.amounts.of[miss->resource]);
+    if (miss->resource == RESOURCE_GPUS && machine->trouble)
+        buf_addf(text, "; %lld can be used", (long long)total);
+    else if (total < machine->totals.of[miss->resource])
+        buf_addf(text, "; the slot that comes closest has %lld", (long long)total);
+    else if (total)
+        buf_addf(text, "; this machine has %lld", (long long)total);
+    else
+        buf_addf(text, "; this machine has none%s",
+                 miss->resource == RESOURCE_GPUS ? " (-g 0 asks for none)" : "");
+}
+
+static void explain_no_set(const Match *miss, Buf *text)
+{
+    const Machine *machine = miss->scene->machine;
+    size_t slices = 0;
+    for (size_t i = 0; i < machine->unit_count; i++)
+        slices += miss->suitable[i] && asset_is_slice(machine_asset_of(machine, i));
+    buf_addf(text, "needs %lld distinct cards of one vendor, and too few here suit it",
+             (long long)miss->request.amounts.of[RESOURCE_GPUS]);
+    if (slices > 1)
+        buf_add(text, "; for several MIG slices, require regexp(\"MIG\", DeviceName)");
+}
+
+/* For a miss on the idle machine. */
+static void explain_never(Match *miss, Buf *text)
+{
+    if (miss->miss == MISS_REQUEST)
+        explain_request(miss, text);
+    else if (miss->miss == MISS_AMOUNT)
+        explain_too_few(miss, text);
+    else if (!explain_clause(miss, text))
+        explain_no_set(miss, text);
+}
+
+static void add_limited(Buf *list, size_t *count, const char *separator, const char *item)
+{
+    if (++*count <= NAMED_LIMIT)
+        buf_add_item(list, separator, item);
+}
+
+/* `idle` says which assets matter: its match on the idle machine. */
+static void add_out_of_service(const Match *idle, Buf *text)
+{
+    const Machine *machine = idle->scene->machine;
+    AUTO(Buf) list = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < machine->unit_count; i++) {
+        const Asset *asset = machine_asset_of(machine, i);
+        if (!idle->suitable[i] || machine->units[i].share || asset->state == ASSET_IN_SERVICE ||
+            !idle->request.amounts.of[asset->resource])
+            continue;
+        AUTO_FREE char *item = xasprintf(
+            "%s is %s: %s", asset->id,
+            asset->state == ASSET_OFFLINE ? "offline" : "in use outside this queue", asset->reason);
+        add_limited(&list, &count, "; ", item);
+    }
+    if (count)
+        buf_addf(text, "; %s", buf_text(&list));
+    if (count > NAMED_LIMIT)
+        buf_addf(text, "; so are %zu more", count - NAMED_LIMIT);
+}
+
+static bool holds_what_it_needs(const Match *idle, const Claim *claim, size_t resource)
+{
+    const Machine *machine = idle->scene->machine;
+    if (!machine->resources[resource].has_assets)
+        return ledger_slot_of(machine, claim) == idle->slot &&
+               claim_amount(claim, machine->resources[resource].name);
+    for (size_t i = 0; i < machine->unit_count; i++) {
+        const Asset *asset = machine_asset_of(machine, i);
+        if (idle->suitable[i] && asset->resource == resource && claim_holds(claim, asset->key))
+            return true;
+    }
+    return false;
+}
+
+static void add_holders(const Match *idle, size_t resource, Buf *text)
+{
+    AUTO(Buf) list = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < idle->scene->claim_count; i++)
+        if (holds_what_it_needs(idle, idle->scene->claims[i], resource))
+            add_limited(&list, &count, ", ", job_id_text(idle->scene->claims[i]->job).text);
+    if (count)
+        buf_addf(text, ", held by job%s %s", count > 1 ? "s" : "", buf_text(&list));
+    if (count > NAMED_LIMIT)
+        buf_addf(text, " and %zu more", count - NAMED_LIMIT);
+}
+
+/* For a job that would start on the idle machine: what the slot that it would get there lacks. */
+static void explain_busy(const Match *now, const Match *idle, Buf *text)
+{
+    const Machine *machine = now->scene->machine;
+    AUTO(Match) miss = match_slot(now->scene, now->ledger, now->demand, idle->slot);
+    const bool lacks_cards = miss.miss == MISS_CARDS && idle->request.amounts.of[RESOURCE_GPUS];
+    if (miss.miss == MISS_SLOT_TAKEN) {
+        buf_add(text, "waits for a slot");
+        add_holders(idle, RESOURCE_CPUS, text);
+    } else if (miss.miss == MISS_AMOUNT || lacks_cards) {
+        const size_t resource = lacks_cards ? RESOURCE_GPUS : miss.resource;
+        buf_add(text, "waits for ");
+        if (resource == RESOURCE_GPUS && idle->request.share_mb)
+            buf_addf(text, "%lld MB on ", (long long)idle->request.share_mb);
+        add_amount(text, machine, resource, idle->request.amounts.of[resource]);
+        if (!machine->resources[resource].has_assets)
+            buf_addf(text, " (%lld of %lld free)",
+                     (long long)ledger_left(now->ledger, idle->slot, resource),
+                     (long long)machine->slots[idle->slot].totals.of[resource]);
+        add_holders(idle, resource, text);
+    } else if (miss.miss == MISS_REQUEST || !explain_clause(&miss, text)) {
+        buf_add(text, "waits for running jobs to end");
+    }
+    add_out_of_service(idle, text);
+}
+
+void explain_wait(const Match *miss, Wait *wait)
+{
+    const Machine *machine = miss->scene->machine;
+    AUTO(Ledger) empty = ledger_of(machine);
+    empty.all_in_service = true;
+    AUTO(Match) idle = match_machine(miss->scene, &empty, miss->demand);
+    AUTO(Buf) text = {0};
+    if (idle.miss == MISS_NONE) {
+        explain_busy(miss, &idle, &text);
+    } else {
+        explain_never(&idle, &text);
+        const bool lacks_gpus =
+            idle.miss == MISS_CARDS || (idle.miss == MISS_AMOUNT && idle.resource == RESOURCE_GPUS);
+        const bool may_recover = lacks_gpus && machine->trouble;
+        if (may_recover)
+            buf_addf(&text, "; %s", machine->trouble);
+        wait->never = !may_recover && !(miss->demand->changes && idle.miss > MISS_AMOUNT);
+    }
+    wait->reason = buf_take(&text);
+}

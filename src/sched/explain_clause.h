@@ -1,0 +1,7 @@
+/* Finds the clause of require_gpus, requirements or START that keeps a job out, and says why. */
+#pragma once
+
+#include "sched/match.h"
+
+/* For a miss from MISS_CARDS on. False, adding nothing, if no one clause is to blame. */
+bool explain_clause(Match *miss, Buf *text);

@@ -1,0 +1,46 @@
+/* What is in use on a machine. It is worked out from the claims each time, and never kept, so it
+ * cannot drift from them. */
+#pragma once
+
+#include "sched/claim.h"
+#include "sched/machine.h"
+
+typedef struct {
+    Amounts used;
+    int64_t claims;
+    int64_t claims_without_gpus;
+} SlotUse;
+
+typedef struct {
+    bool taken;        /* by a job that has it to itself */
+    int64_t shared_mb; /* declared by the jobs that share it */
+    bool reserved;     /* for a job that waits */
+} UnitUse;
+
+typedef struct {
+    const Machine *machine;
+    SlotUse *slots;
+    UnitUse *units;
+    bool all_in_service; /* count offline and foreign assets too */
+} Ledger;
+
+/* With nothing in use. */
+Ledger ledger_of(const Machine *machine);
+Ledger ledger_copy(const Ledger *ledger);
+void ledger_add(Ledger *ledger, const Claim *claim);
+void ledger_clear(Ledger *ledger);
+DEFINE_AUTO(Ledger, ledger_clear)
+
+/* The slot that a claim is charged to. */
+size_t ledger_slot_of(const Machine *machine, const Claim *claim);
+/* The holding's asset on this machine, or NULL. */
+const Asset *ledger_asset_of(const Machine *machine, const Holding *holding);
+
+/* How many cards a claim amounts to, counting each share as its part of one. */
+double ledger_gpu_weight(const Machine *machine, const Claim *claim);
+
+/* How much of a counted resource is left. */
+int64_t ledger_left(const Ledger *ledger, size_t slot, size_t resource);
+bool ledger_in_service(const Ledger *ledger, size_t unit);
+/* Whether a job could have the unit now: all of it, or `share_mb` of a GPU's memory. */
+bool ledger_can_give(const Ledger *ledger, size_t unit, int64_t share_mb);

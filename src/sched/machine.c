@@ -1,0 +1,96 @@
+#include "sched/machine.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+
+Machine *machine_new(void)
+{
+    static const char *const names[] = {"Cpus", "Memory", "Disk", "GPUs"};
+    Machine *machine = NEW(Machine);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        machine_add_resource(machine, names[i]);
+    machine->resources[RESOURCE_GPUS].has_assets = true;
+    return machine;
+}
+
+void machine_destroy(Machine *machine)
+{
+    if (!machine)
+        return;
+    for (size_t i = 0; i < machine->resource_count; i++) {
+        free(machine->resources[i].name);
+        free(machine->resources[i].request);
+        expr_unref(machine->resources[i].rounding);
+    }
+    for (size_t i = 0; i < machine->asset_count; i++) {
+        Asset *asset = &machine->assets[i];
+        free(asset->id);
+        free(asset->key);
+        free(asset->reason);
+        ad_unref(asset->properties);
+        ad_unref(asset->aliases);
+    }
+    for (size_t i = 0; i < machine->slot_count; i++) {
+        ad_unref(machine->slots[i].ad);
+        ad_unref(machine->slots[i].shared);
+    }
+    free(machine->assets);
+    free(machine->units);
+    free(machine->slots);
+    free(machine->trouble);
+    device_set_clear(&machine->devices);
+    strlist_clear(&machine->notes);
+    free(machine);
+}
+
+size_t machine_add_resource(Machine *machine, const char *name)
+{
+    machine->resources[machine->resource_count] =
+        (Resource){.name = xstrdup(name), .request = xasprintf("Request%s", name)};
+    return machine->resource_count++;
+}
+
+bool machine_find_resource(const Machine *machine, const char *name, size_t *resource)
+{
+    for (*resource = 0; *resource < machine->resource_count; ++*resource)
+        if (text_equal_nocase(machine->resources[*resource].name, name))
+            return true;
+    return false;
+}
+
+Asset *machine_find_asset(const Machine *machine, size_t resource, const char *key, const char *id)
+{
+    Asset *by_id = NULL;
+    for (size_t i = 0; i < machine->asset_count; i++) {
+        Asset *asset = &machine->assets[i];
+        if (asset->resource == resource && text_equal(asset->key, key))
+            return asset;
+        if (asset->resource == resource && text_equal(asset->id, id))
+            by_id = asset;
+    }
+    return by_id;
+}
+
+const Asset *machine_asset_of(const Machine *machine, size_t unit)
+{
+    return &machine->assets[machine->units[unit].asset];
+}
+
+bool machine_unit_is_in(const Machine *machine, size_t unit, size_t slot, size_t resource)
+{
+    return machine->units[unit].slot == slot &&
+           machine_asset_of(machine, unit)->resource == resource;
+}
+
+bool asset_is_slice(const Asset *asset)
+{
+    return asset->device && asset->device->kind == DEVICE_MIG;
+}
+
+void asset_set_state(Asset *asset, AssetState state, const char *reason)
+{
+    free(asset->reason);
+    asset->state = state;
+    asset->reason = reason ? xstrdup(reason) : NULL;
+}

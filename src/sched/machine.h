@@ -1,0 +1,85 @@
+/* A machine as the scheduler sees it: resources, divided among slots. What is in use is not here:
+ * that follows from the claims (ledger.h). A machine owns all that it points to. */
+#pragma once
+
+#include "classad/ad.h"
+#include "gpu/device.h"
+
+/* A site's own resources follow these four. */
+enum { RESOURCE_CPUS, RESOURCE_MEMORY, RESOURCE_DISK, RESOURCE_GPUS, RESOURCE_LIMIT = 32 };
+
+typedef struct {
+    int64_t of[RESOURCE_LIMIT];
+} Amounts;
+
+typedef struct {
+    char *name;      /* as in a slot's ad: Cpus, GPUs */
+    char *request;   /* as in a job's: RequestGPUs */
+    bool has_assets; /* its items have ids; otherwise it is only counted */
+    Expr *rounding;  /* what a job is given for its request, or NULL */
+} Resource;
+
+typedef enum { ASSET_IN_SERVICE, ASSET_FOREIGN, ASSET_OFFLINE } AssetState;
+
+/* A card, a MIG slice, or an item of a site's own list. */
+typedef struct {
+    size_t resource;
+    char *id;             /* as advertised */
+    char *key;            /* the same under every id form, and after a restart */
+    Ad *properties;       /* what require_gpus sees */
+    Ad *aliases;          /* the same as GPUs_Capability and CUDACapability, for requirements */
+    const Device *device; /* or NULL */
+    int64_t shares;
+    int64_t memory_mb; /* of one share; 0 if unknown */
+    bool offline_by_knob;
+    AssetState state;
+    char *reason; /* unless it is in service */
+} Asset;
+
+#define NO_SLOT SIZE_MAX
+
+/* One share of an asset: what a job that asks for one GPU gets. */
+typedef struct {
+    size_t asset;
+    int64_t share;
+    size_t slot;
+} Unit;
+
+/* Its SlotID is its index plus one. */
+typedef struct {
+    bool partitionable;
+    Amounts totals;
+    Ad *shared; /* what its dynamic slots have too */
+    Ad *ad;     /* chained to that, and adds its assets */
+} Slot;
+
+typedef struct {
+    Resource resources[RESOURCE_LIMIT];
+    size_t resource_count;
+    Amounts totals;
+    Asset *assets;
+    size_t asset_count;
+    Unit *units;
+    size_t unit_count;
+    Slot *slots;
+    size_t slot_count;
+    DeviceSet devices;
+    char *trouble; /* why GPUs may be missing from it, or NULL */
+    StrList notes;
+} Machine;
+
+/* With the four resources, and none of any. */
+Machine *machine_new(void);
+void machine_destroy(Machine *machine);
+DEFINE_OWNED(Machine, machine_destroy)
+
+/* Returns its index. There must be room. */
+size_t machine_add_resource(Machine *machine, const char *name);
+bool machine_find_resource(const Machine *machine, const char *name, size_t *resource);
+/* By its key or, failing that, its id. NULL if there is none. */
+Asset *machine_find_asset(const Machine *machine, size_t resource, const char *key, const char *id);
+const Asset *machine_asset_of(const Machine *machine, size_t unit);
+bool machine_unit_is_in(const Machine *machine, size_t unit, size_t slot, size_t resource);
+
+bool asset_is_slice(const Asset *asset);
+void asset_set_state(Asset *asset, AssetState state, const char *reason);

@@ -1,0 +1,276 @@
+#include "sched/match.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "sched/place.h"
+#include "sched/slot_ad.h"
+
+static const Machine *machine_of(const Match *match)
+{
+    return match->scene->machine;
+}
+
+static bool to_amount(Value value, int64_t *amount)
+{
+    double number = 0;
+    if (value.type != VALUE_UNDEFINED && !(value_to_real(value, &number) && number >= 0))
+        return false;
+    number = number > 1e18 ? 1e18 : number;
+    *amount = (int64_t)number + ((double)(int64_t)number < number);
+    return true;
+}
+
+static bool read_amount(Match *match, const char *attribute, int64_t *amount)
+{
+    const Ad *slot = machine_of(match)->slots[match->slot].ad;
+    match->attribute = attribute;
+    return to_amount(eval_attribute(&match->eval, attribute, match->demand->job, slot), amount);
+}
+
+static Miss read_request(Match *match)
+{
+    const Machine *machine = machine_of(match);
+    int64_t *amounts = match->request.amounts.of;
+    for (size_t i = 0; i < machine->resource_count; i++)
+        if (!read_amount(match, machine->resources[i].request, &amounts[i]))
+            return MISS_REQUEST;
+    amounts[RESOURCE_CPUS] += !amounts[RESOURCE_CPUS];
+    return read_amount(match, "AllotShareMb", &match->request.share_mb) ? MISS_NONE : MISS_REQUEST;
+}
+
+static int64_t count_left(const Match *match, size_t resource)
+{
+    const Machine *machine = machine_of(match);
+    if (!machine->resources[resource].has_assets)
+        return ledger_left(match->ledger, match->slot, resource);
+    /* A share that is too large for every card is for the tests of each card to explain. */
+    const int64_t least_share = match->request.share_mb ? 1 : 0;
+    int64_t count = 0;
+    for (size_t i = 0; i < machine->unit_count; i++)
+        count += machine_unit_is_in(machine, i, match->slot, resource) &&
+                 (ledger_can_give(match->ledger, i, 0) ||
+                  ledger_can_give(match->ledger, i, least_share));
+    return count;
+}
+
+/* Arithmetic comes first, since it turns most waiting jobs away without building an ad. */
+static Miss check_amounts(Match *match)
+{
+    const Machine *machine = machine_of(match);
+    if (!machine->slots[match->slot].partitionable && match->ledger->slots[match->slot].claims)
+        return MISS_SLOT_TAKEN;
+    for (size_t i = 0; i < machine->resource_count; i++) {
+        match->resource = (i + RESOURCE_GPUS) % machine->resource_count;
+        const int64_t wanted = match->request.amounts.of[match->resource];
+        if (wanted && wanted > count_left(match, match->resource))
+            return MISS_AMOUNT;
+    }
+    return MISS_NONE;
+}
+
+const Expr *match_test_expr(const Match *match, Test test)
+{
+    if (test == TEST_START)
+        return ad_get(match->offer, "Start");
+    return ad_get(match->demand->job, test == TEST_REQUIREMENTS ? "Requirements" : "RequireGPUs");
+}
+
+Value match_evaluate(Match *match, Test test, const Expr *expr, const Asset *card)
+{
+    const Ad *job = match->demand->job;
+    eval_clear(&match->eval);
+    if (test == TEST_REQUIRE_GPUS)
+        return eval_within(&match->eval, expr, card->properties, job, match->offer);
+    OWNED(Ad) *slot = card ? ad_new_child(match->offer) : ad_ref(match->offer);
+    if (card)
+        ad_update(slot, card->aliases);
+    return test == TEST_START ? eval_expr(&match->eval, expr, slot, job)
+                              : eval_expr(&match->eval, expr, job, slot);
+}
+
+static bool passes(Match *match, Test test, const Asset *card)
+{
+    const Expr *expr = match_test_expr(match, test);
+    return !expr || value_is_true(match_evaluate(match, test, expr, card));
+}
+
+static double rank_of(Match *match, const Asset *card)
+{
+    const Expr *rank = ad_get(match->demand->job, "Rank");
+    double value = 0;
+    if (rank && !expr_is_literal(rank))
+        value_to_real(match_evaluate(match, TEST_REQUIREMENTS, rank, card), &value);
+    return isfinite(value) ? value : 0;
+}
+
+/* Returns how many units suit the job. */
+static size_t judge_cards(Match *match)
+{
+    const Machine *machine = machine_of(match);
+    const bool wanted = match->request.amounts.of[RESOURCE_GPUS], steers = match->demand->steers;
+    size_t count = 0;
+    for (size_t i = 0; i < machine->unit_count; i++) {
+        const Asset *card = machine_asset_of(machine, i);
+        match->suitable[i] = machine->units[i].slot == match->slot;
+        if (!match->suitable[i] || card->resource != RESOURCE_GPUS)
+            continue;
+        match->suitable[i] = !wanted || (match->request.share_mb <= card->memory_mb &&
+                                         passes(match, TEST_REQUIRE_GPUS, card));
+        if (match->suitable[i] && steers) {
+            match->suitable[i] =
+                passes(match, TEST_REQUIREMENTS, card) && passes(match, TEST_START, card);
+            match->ranks[i] = rank_of(match, card);
+        }
+        count += match->suitable[i];
+    }
+    return count;
+}
+
+static Miss check_expressions(Match *match)
+{
+    const size_t unit_count = machine_of(match)->unit_count;
+    match->offer = slot_ad_offered(match->ledger, match->slot, match->request.share_mb);
+    match->suitable = xcalloc(unit_count, sizeof(bool));
+    match->ranks = xcalloc(unit_count, sizeof(double));
+    const bool passed_for_a_card = judge_cards(match) && match->demand->steers;
+    if (!place_units(match, PLACE_NOW, match->ledger, &match->units, &match->unit_count))
+        return MISS_CARDS;
+    if (!passed_for_a_card && !passes(match, TEST_REQUIREMENTS, NULL))
+        return MISS_REQUIREMENTS;
+    if (!passed_for_a_card && !passes(match, TEST_START, NULL))
+        return MISS_START;
+    const bool ranked = passed_for_a_card && match->request.amounts.of[RESOURCE_GPUS];
+    match->rank = ranked ? match->ranks[match->units[0]] : rank_of(match, NULL);
+    return MISS_NONE;
+}
+
+Match match_slot(const Scene *scene, const Ledger *ledger, const Demand *demand, size_t slot)
+{
+    static Miss (*const steps[])(Match *) = {read_request, check_amounts, check_expressions};
+    Match match = {scene, ledger, demand, slot, MISS_NONE};
+    match.eval = (Eval){.now = scene->now, .seed = scene->seed};
+    for (size_t i = 0; i < COUNT_OF(steps) && match.miss == MISS_NONE; i++)
+        match.miss = steps[i](&match);
+    return match;
+}
+
+static int64_t gpu_memory_of(const Match *match)
+{
+    int64_t total = 0;
+    for (size_t i = 0; i < match->unit_count; i++)
+        total += 1 + machine_asset_of(machine_of(match), match->units[i])->memory_mb;
+    return total;
+}
+
+static int64_t total_of(const Match *match, size_t resource)
+{
+    return machine_of(match)->slots[match->slot].totals.of[resource];
+}
+
+static bool is_better(const Match *a, const Match *b)
+{
+    if (a->miss != b->miss)
+        return a->miss > b->miss;
+    if (a->miss == MISS_AMOUNT && a->resource != b->resource)
+        return b->resource == RESOURCE_GPUS;
+    if (a->miss == MISS_AMOUNT)
+        return total_of(a, a->resource) > total_of(b, b->resource);
+    if (a->miss != MISS_NONE || a->rank != b->rank)
+        return a->rank > b->rank;
+    if (!a->request.amounts.of[RESOURCE_GPUS])
+        return total_of(a, RESOURCE_GPUS) < total_of(b, RESOURCE_GPUS);
+    return gpu_memory_of(a) < gpu_memory_of(b);
+}
+
+Match match_machine(const Scene *scene, const Ledger *ledger, const Demand *demand)
+{
+    Match best = match_slot(scene, ledger, demand, 0);
+    for (size_t slot = 1; slot < scene->machine->slot_count; slot++) {
+        Match next = match_slot(scene, ledger, demand, slot);
+        const bool better = is_better(&next, &best);
+        match_clear(better ? &best : &next);
+        if (better)
+            best = next;
+    }
+    return best;
+}
+
+void match_clear(Match *match)
+{
+    ad_unref(match->offer);
+    free(match->suitable);
+    free(match->ranks);
+    free(match->units);
+    eval_clear(&match->eval);
+    *match = (Match){0};
+}
+
+/* Rounding up never makes a job wait: it gets what is left, if that is less. */
+static int64_t amount_given(Match *match, size_t resource)
+{
+    const Machine *machine = machine_of(match);
+    const Expr *rounding = machine->resources[resource].rounding;
+    int64_t amount = 0;
+    if (machine->resources[resource].has_assets) {
+        for (size_t i = 0; i < match->unit_count; i++)
+            amount += machine_asset_of(machine, match->units[i])->resource == resource;
+        return amount;
+    }
+    const int64_t wanted = match->request.amounts.of[resource];
+    const int64_t left = ledger_left(match->ledger, match->slot, resource);
+    if (!machine->slots[match->slot].partitionable)
+        return left;
+    if (rounding)
+        to_amount(match_evaluate(match, TEST_REQUIREMENTS, rounding, NULL), &amount);
+    return amount < wanted ? wanted : amount > left ? left : amount;
+}
+
+static int64_t unused_dynamic_id(const Scene *scene, int64_t slot_id)
+{
+    AUTO_FREE bool *used = xcalloc(scene->claim_count + 2, sizeof(bool));
+    for (size_t i = 0; i < scene->claim_count; i++) {
+        const Claim *claim = scene->claims[i];
+        if (claim->slot_id == slot_id && (uint64_t)claim->dynamic_id <= scene->claim_count)
+            used[claim->dynamic_id] = true;
+    }
+    int64_t id = 1;
+    while (used[id])
+        id++;
+    return id;
+}
+
+int64_t match_ends_by(const Scene *scene, const Demand *demand)
+{
+    static const char *const limits[] = {"AllowedExecuteDuration", "AllowedJobDuration"};
+    AUTO(Eval) eval = {.now = scene->now};
+    int64_t shortest = 0;
+    for (size_t i = 0; i < COUNT_OF(limits); i++) {
+        int64_t limit = 0;
+        to_amount(eval_attribute(&eval, limits[i], demand->job, NULL), &limit);
+        if (limit && (!shortest || limit < shortest))
+            shortest = limit;
+    }
+    return shortest ? scene->now + shortest : 0;
+}
+
+void match_claim(Match *match, Claim *claim)
+{
+    const Machine *machine = machine_of(match);
+    *claim = (Claim){.job = match->demand->id,
+                     .slot_id = (int64_t)match->slot + 1,
+                     .share_mb = match->request.share_mb,
+                     .started = match->scene->now,
+                     .ends_by = match_ends_by(match->scene, match->demand)};
+    if (machine->slots[match->slot].partitionable)
+        claim->dynamic_id = unused_dynamic_id(match->scene, claim->slot_id);
+    for (size_t i = 0; i < machine->resource_count; i++)
+        *PUSH(claim->bookings, claim->booking_count) =
+            (Booking){xstrdup(machine->resources[i].name), amount_given(match, i)};
+    for (size_t i = 0; i < match->unit_count; i++) {
+        const Asset *asset = machine_asset_of(machine, match->units[i]);
+        *PUSH(claim->holdings, claim->holding_count) =
+            (Holding){xstrdup(machine->resources[asset->resource].name), xstrdup(asset->id),
+                      xstrdup(asset->key), machine->units[match->units[i]].share, asset->shares};
+    }
+}

@@ -1,0 +1,217 @@
+#include "sched/sched.h"
+
+#include <stdlib.h>
+
+#include "sched/explain.h"
+#include "sched/reserve.h"
+
+enum {
+    /* Jobs further back get their reservation as they move up, so none starves. */
+    RESERVATION_LIMIT = 8,
+    /* After this long, a job without GPUs stops giving way if no other such job is running. */
+    CPU_JOB_PATIENCE_SECONDS = 600,
+};
+
+/* One pass down the line of waiting jobs. */
+typedef struct {
+    const Scene *scene;
+    const Demand **line;
+    size_t count;
+    Ledger ledger;
+
+    /* Reservations are made only once a later job fits, which on a full machine none does. */
+    const Demand **passed_over;
+    size_t passed_over_count;
+    size_t considered;
+    Reservation reservations[RESERVATION_LIMIT];
+    size_t reservation_count;
+
+    int64_t *cores_for_gpus; /* for each slot; NULL until needed */
+    const Demand *giving_way;
+} Walk;
+
+static int compare_demands(const void *left, const void *right)
+{
+    const Demand *a = *(const Demand *const *)left, *b = *(const Demand *const *)right;
+    if (a->blocks_a_job != b->blocks_a_job)
+        return a->blocks_a_job ? -1 : 1;
+    if (a->usage != b->usage)
+        return a->usage < b->usage ? -1 : 1;
+    if (a->priority != b->priority)
+        return a->priority > b->priority ? -1 : 1;
+    return job_id_compare(a->id, b->id);
+}
+
+static Ledger ledger_of_scene(const Scene *scene)
+{
+    Ledger ledger = ledger_of(scene->machine);
+    for (size_t i = 0; i < scene->claim_count; i++)
+        ledger_add(&ledger, scene->claims[i]);
+    return ledger;
+}
+
+static Walk walk_of(const Scene *scene, const Demand *demands, size_t count)
+{
+    Walk walk = {scene, xcalloc(count, sizeof(Demand *)), count, ledger_of_scene(scene),
+                 xcalloc(count, sizeof(Demand *))};
+    for (size_t i = 0; i < count; i++)
+        walk.line[i] = &demands[i];
+    qsort(walk.line, count, sizeof(Demand *), compare_demands);
+    return walk;
+}
+
+static void walk_clear(Walk *walk)
+{
+    for (size_t i = 0; i < walk->reservation_count; i++)
+        reservation_clear(&walk->reservations[i]);
+    ledger_clear(&walk->ledger);
+    free(walk->line);
+    free(walk->passed_over);
+    free(walk->cores_for_gpus);
+}
+DEFINE_AUTO(Walk, walk_clear)
+
+/* Each is worked out as if it were the only one, so that several jobs waiting for the same cards
+ * keep those cards, and not one set each. */
+static void make_reservations(Walk *walk)
+{
+    while (walk->considered < walk->passed_over_count &&
+           walk->reservation_count < RESERVATION_LIMIT)
+        walk->reservation_count +=
+            reservation_make(&walk->reservations[walk->reservation_count], walk->scene,
+                             &walk->ledger, walk->passed_over[walk->considered++]);
+}
+
+/* Tries the job again on what the reservations leave. Returns the job that keeps it out, if any. */
+static const Demand *fit_around_reservations(Walk *walk, Ledger *rest, Match *match)
+{
+    const Demand *demand = match->demand;
+    const int64_t ends_by = match_ends_by(walk->scene, demand);
+    make_reservations(walk);
+    for (size_t i = 0; i < walk->reservation_count; i++) {
+        Reservation *reservation = &walk->reservations[i];
+        if (reservation_outlasts(reservation, walk->scene, ends_by))
+            continue;
+        if (!rest->machine)
+            *rest = ledger_copy(&walk->ledger);
+        reservation_apply(reservation, rest);
+        match_clear(match);
+        *match = match_machine(walk->scene, rest, demand);
+        if (match->miss != MISS_NONE)
+            return reservation->demand;
+    }
+    return NULL;
+}
+
+/* Pretends that CPUs are plentiful, and counts those that waiting jobs would then put to work on
+ * the free GPUs. */
+static void count_cores_for_gpus(Walk *walk)
+{
+    const Machine *machine = walk->scene->machine;
+    walk->cores_for_gpus = xcalloc(machine->slot_count, sizeof(int64_t));
+    AUTO(Ledger) ledger = ledger_copy(&walk->ledger);
+    for (size_t slot = 0; slot < machine->slot_count; slot++)
+        ledger.slots[slot].used.of[RESOURCE_CPUS] = 0;
+    for (size_t i = 0; i < walk->count; i++) {
+        const Demand *demand = walk->line[i];
+        for (size_t j = 0; j < demand->count && ad_get(demand->job, "RequestGPUs"); j++) {
+            AUTO(Match) match = match_machine(walk->scene, &ledger, demand);
+            if (match.miss != MISS_NONE || !match.request.amounts.of[RESOURCE_GPUS])
+                break;
+            AUTO(Claim) claim = {0};
+            match_claim(&match, &claim);
+            walk->cores_for_gpus[match.slot] += claim_amount(&claim, "Cpus");
+            ledger_add(&ledger, &claim);
+        }
+    }
+}
+
+/* A job without GPUs gives way to GPU jobs behind it, but not to others without GPUs. */
+static bool must_give_way(Walk *walk, const Match *match)
+{
+    const Demand *demand = match->demand;
+    const Slot *slot = &walk->scene->machine->slots[match->slot];
+    const int64_t *wanted = match->request.amounts.of;
+    const bool waits_for_cpus = match->miss == MISS_AMOUNT && match->resource == RESOURCE_CPUS &&
+                                wanted[RESOURCE_CPUS] <= slot->totals.of[RESOURCE_CPUS];
+    if ((match->miss != MISS_NONE && !waits_for_cpus) || wanted[RESOURCE_GPUS] ||
+        demand->blocks_a_job || !slot->partitionable || !slot->totals.of[RESOURCE_GPUS])
+        return false;
+    if (walk->giving_way)
+        return true;
+    if (!walk->ledger.slots[match->slot].claims_without_gpus &&
+        walk->scene->now - demand->waiting_since >= CPU_JOB_PATIENCE_SECONDS)
+        return false;
+    if (!walk->cores_for_gpus)
+        count_cores_for_gpus(walk);
+    const int64_t kept = walk->cores_for_gpus[match->slot];
+    if (!kept ||
+        wanted[RESOURCE_CPUS] + kept <= ledger_left(&walk->ledger, match->slot, RESOURCE_CPUS))
+        return false;
+    AUTO(Ledger) empty = ledger_of(walk->scene->machine);
+    AUTO(Match) idle = match_slot(walk->scene, &empty, demand, match->slot);
+    if (idle.miss == MISS_NONE)
+        walk->giving_way = demand;
+    return walk->giving_way != NULL;
+}
+
+/* Gives the job its claim or, if there is a `wait`, its reason. */
+static bool consider(Walk *walk, const Demand *demand, Claim *claim, Wait *wait)
+{
+    AUTO(Ledger) rest = {0};
+    AUTO(Match) match = match_machine(walk->scene, &walk->ledger, demand);
+    if (must_give_way(walk, &match)) {
+        if (wait)
+            wait->reason = xstrdup("leaves the free CPUs to jobs that can use the free GPUs");
+        return false;
+    }
+    const Demand *ahead =
+        match.miss == MISS_NONE ? fit_around_reservations(walk, &rest, &match) : NULL;
+    if (match.miss == MISS_NONE) {
+        if (wait)
+            wait->reason = xstrdup("about to start");
+        else
+            match_claim(&match, claim);
+        return true;
+    }
+    walk->passed_over[walk->passed_over_count++] = demand;
+    if (wait && ahead)
+        wait->reason = xasprintf("what is free is kept for job %s, which is ahead in line",
+                                 job_id_text(ahead->id).text);
+    else if (wait)
+        explain_wait(&match, wait);
+    return false;
+}
+
+bool sched_next(const Scene *scene, const Demand *demands, size_t count, size_t *chosen,
+                Claim *claim)
+{
+    AUTO(Walk) walk = walk_of(scene, demands, count);
+    for (size_t i = 0; i < count; i++) {
+        if (consider(&walk, walk.line[i], claim, NULL)) {
+            *chosen = (size_t)(walk.line[i] - demands);
+            return true;
+        }
+    }
+    return false;
+}
+
+void sched_explain(const Scene *scene, const Demand *demands, size_t count, Wait *waits)
+{
+    AUTO(Walk) walk = walk_of(scene, demands, count);
+    size_t ahead = 0;
+    for (size_t i = 0; i < count; i++) {
+        Wait *wait = &waits[walk.line[i] - demands];
+        *wait = (Wait){.ahead = ahead};
+        consider(&walk, walk.line[i], NULL, wait);
+        ahead += wait->never ? 0 : walk.line[i]->count;
+    }
+}
+
+bool sched_would_fit(const Scene *scene, const Demand *demand)
+{
+    AUTO(Ledger) ledger = ledger_of_scene(scene);
+    ledger.all_in_service = true;
+    AUTO(Match) match = match_machine(scene, &ledger, demand);
+    return match.miss == MISS_NONE;
+}

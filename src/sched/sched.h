@@ -1,0 +1,45 @@
+/* The scheduler: which waiting job starts next, where, and why the others wait. It is pure: no
+ * I/O, no clock and no state between calls. docs/scheduling.md states its rules. */
+#pragma once
+
+#include "sched/claim.h"
+#include "sched/machine.h"
+
+/* Everything is borrowed. */
+typedef struct {
+    const Machine *machine;
+    const Claim *const *claims;
+    size_t claim_count;
+    int64_t now;
+    uint64_t seed;
+} Scene;
+
+/* Waiting jobs with one signature, owner and priority. The oldest stands for them all. */
+typedef struct {
+    const Ad *job;
+    JobId id;
+    size_t count;
+    int64_t waiting_since;
+    bool steers; /* these two are the signature's */
+    bool changes;
+
+    bool blocks_a_job; /* a running job waits for it, so it goes first */
+    double usage;      /* its owner's: see fairshare.h */
+    int64_t priority;
+} Demand;
+
+/* Finds the one job that should start now, if any: add its claim to the scene and ask again.
+ * The claim must be empty, and is the caller's to clear. */
+bool sched_next(const Scene *scene, const Demand *demands, size_t count, size_t *chosen,
+                Claim *claim);
+
+typedef struct {
+    char *reason; /* one line; the caller frees it */
+    bool never;   /* the job would not start even on the idle machine, with every card in service */
+    size_t ahead; /* how many waiting jobs come before it */
+} Wait;
+
+/* Fills one Wait for each demand, by the very walk that sched_next() takes. */
+void sched_explain(const Scene *scene, const Demand *demands, size_t count, Wait *waits);
+/* Whether the job would start if it were the only one waiting and every card were in service. */
+bool sched_would_fit(const Scene *scene, const Demand *demand);

@@ -1,0 +1,19 @@
+/* What matching reads of a job. Jobs with equal signatures get equal answers, so only one of them
+ * is ever matched. */
+#pragma once
+
+#include "sched/machine.h"
+
+typedef struct {
+    StrList names; /* of the job's attributes, whether or not it has them */
+    char *text;
+    bool steers;    /* it names one card's property, as in CUDACapability or GPUs_GlobalMemoryMb */
+    bool reads_all; /* it uses eval() or the like, so that no two jobs are alike */
+    bool changes;   /* it uses the time or randomness, so that today's answer may not last */
+} Signature;
+
+Signature signature_of(const Machine *machine, const Ad *job);
+/* Whether a job has the same signature as the cluster to which its ad is chained. */
+bool signature_covers(const Signature *of_cluster, const Ad *job);
+void signature_clear(Signature *signature);
+DEFINE_AUTO(Signature, signature_clear)
