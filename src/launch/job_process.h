@@ -1,0 +1,17 @@
+/* Turns a shepherd's plan (plan.h) into the job's first process. It needs only libc. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/message.h"
+#include "job/hold.h"
+
+typedef struct {
+    pid_t pid;
+    int failure_fd;
+} JobProcess;
+
+/* Does not wait for the program to start, since opening its files may take any time. */
+bool job_process_start(JobProcess *process, const Message *plan, Hold *hold);
+/* Once the process has ended: whether it failed to become the job, and why. */
+bool job_process_failed(JobProcess *process, Hold *hold);

@@ -1,0 +1,274 @@
+#include "launch/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "job/slot_macros.h"
+#include "job/words.h"
+#include "launch/proctree.h"
+#include "launch/transfer_plan.h"
+
+struct LaunchSettings {
+    VisibilityRules *rules[RESOURCE_LIMIT];
+    IdsForm form;
+    StrList site_variables;
+    char *execute;
+    int64_t grace_seconds;
+};
+
+static bool load_site_variables(LaunchSettings *settings, const Config *config, Error *error)
+{
+    const char *knob = "STARTER_JOB_ENVIRONMENT";
+    AUTO_FREE char *value = NULL;
+    if (!config_string(config, knob, &value, error))
+        return false;
+    if (!value)
+        return true;
+    WordsStyle style;
+    AUTO_FREE char *text = words_unquote(value, &style, error);
+    return (text && words_split_environment(text, style, &settings->site_variables, error)) ||
+           config_wrap(config, knob, error);
+}
+
+LaunchSettings *launch_settings_load(const Config *config, const Machine *machine, IdsForm form,
+                                     Error *error)
+{
+    OWNED(LaunchSettings) *settings = NEW(LaunchSettings);
+    settings->form = form;
+    for (size_t i = RESOURCE_GPUS; i < machine->resource_count; i++)
+        if (machine->resources[i].has_assets && !(settings->rules[i] = visibility_rules_load(
+                                                      config, machine->resources[i].name, error)))
+            return NULL;
+    if (!load_site_variables(settings, config, error) ||
+        !config_string(config, "EXECUTE", &settings->execute, error) ||
+        !config_int(config, "ALLOT_KILL_GRACE", 0, 86400, &settings->grace_seconds, error))
+        return NULL;
+    if (settings->execute && *settings->execute != '/') {
+        config_error(config, "EXECUTE", error, "\"%s\" is not a full path", settings->execute);
+        return NULL;
+    }
+    return TAKE(settings);
+}
+
+void launch_settings_destroy(LaunchSettings *settings)
+{
+    if (!settings)
+        return;
+    for (size_t i = 0; i < RESOURCE_LIMIT; i++)
+        visibility_rules_destroy(settings->rules[i]);
+    strlist_clear(&settings->site_variables);
+    free(settings->execute);
+    free(settings);
+}
+
+bool job_is_attached(const Ad *job)
+{
+    return text_equal(ad_string(job, "AllotCommand", NULL), "run");
+}
+
+static char *kept_path(const char *state_folder, const char *kind, JobId id, const char *ending)
+{
+    return xasprintf("%s/%s/%s%s", state_folder, kind, job_id_text(id).text, ending);
+}
+
+static const struct {
+    const char *attribute;
+    const char *ending;
+} kept_streams[] = {{"Out", ".out"}, {"Err", ".err"}};
+
+void job_name_kept_output(Ad *job, const char *state_folder)
+{
+    if (!text_equal(ad_string(job, "AllotCommand", NULL), "submit"))
+        return;
+    for (size_t i = 0; i < COUNT_OF(kept_streams); i++) {
+        if (ad_get(job, kept_streams[i].attribute))
+            continue;
+        AUTO_FREE char *path =
+            kept_path(state_folder, "output", job_id_of(job), kept_streams[i].ending);
+        ad_set_string(job, kept_streams[i].attribute, path);
+    }
+}
+
+void job_remove_kept(JobId id, const char *state_folder, bool output)
+{
+    AUTO_FREE char *checkpoint = kept_path(state_folder, "checkpoints", id, "");
+    tree_remove(checkpoint, NULL);
+    for (size_t i = 0; output && i < COUNT_OF(kept_streams); i++) {
+        AUTO_FREE char *path = kept_path(state_folder, "output", id, kept_streams[i].ending);
+        unlink(path);
+    }
+}
+
+typedef struct {
+    const Launch *launch;
+    const Ad *job; /* with $$() expanded */
+    bool is_command;
+    const char *scratch;
+    Message *plan;
+} Planner;
+
+static void add_variable(const Planner *planner, const char *field, const char *name,
+                         const char *value)
+{
+    AUTO_FREE char *variable = xasprintf("%s=%s", name, value);
+    message_add(planner->plan, field, variable);
+}
+
+static void add_default_variables(const Planner *planner)
+{
+    static const char *const thread_counts[] = {"CUBACORES",
+                                                "GOMAXPROCS",
+                                                "JULIA_NUM_THREADS",
+                                                "MKL_NUM_THREADS",
+                                                "NUMEXPR_NUM_THREADS",
+                                                "OMP_NUM_THREADS",
+                                                "OMP_THREAD_LIMIT",
+                                                "OPENBLAS_NUM_THREADS",
+                                                "PYTHON_CPU_COUNT",
+                                                "ROOT_MAX_THREADS",
+                                                "TF_LOOP_PARALLEL_ITERATIONS",
+                                                "TF_NUM_THREADS"};
+    static const char *const temporary_folders[] = {"TMPDIR", "TMP", "TEMP"};
+    AUTO_FREE char *cpus =
+        xasprintf("%lld", (long long)claim_amount(planner->launch->claim, "Cpus"));
+    if (!planner->is_command || ad_bool(planner->job, "AllotCpusStated", false))
+        for (size_t i = 0; i < COUNT_OF(thread_counts); i++)
+            add_variable(planner, "default_variable", thread_counts[i], cpus);
+    if (!planner->is_command) {
+        for (size_t i = 0; i < COUNT_OF(temporary_folders); i++)
+            add_variable(planner, "default_variable", temporary_folders[i], planner->scratch);
+        add_variable(planner, "default_variable", "BATCH_SYSTEM", "HTCondor");
+    }
+    /* So that a job which calls allot reaches the daemon that runs it. */
+    if (getenv("ALLOT_HOME"))
+        add_variable(planner, "default_variable", "ALLOT_HOME", planner->launch->state_folder);
+    message_add_list(planner->plan, "default_variable", &planner->launch->settings->site_variables);
+}
+
+static void add_own_names(const Planner *planner, const char *working_folder)
+{
+    const Launch *launch = planner->launch;
+    const char *slot = ad_string(launch->slot, "Name", "");
+    AUTO_FREE char *short_slot = xstrndup(slot, strcspn(slot, "@"));
+    AUTO_FREE char *job_ad = path_join(planner->scratch, ".job.ad");
+    AUTO_FREE char *machine_ad = path_join(planner->scratch, ".machine.ad");
+    const Field variables[] = {{"ALLOT_JOB_ID", job_id_text(launch->claim->job).text},
+                               {RUN_VARIABLE, launch->run_name},
+                               {"_CONDOR_SLOT", short_slot},
+                               {"_CONDOR_SCRATCH_DIR", planner->scratch},
+                               {"_CONDOR_JOB_IWD", working_folder},
+                               {"_CONDOR_JOB_AD", job_ad},
+                               {"_CONDOR_MACHINE_AD", machine_ad}};
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        add_variable(planner, "variable", variables[i].name, variables[i].value);
+}
+
+static bool add_resource_variables(const Planner *planner, StrList *warnings, Error *error)
+{
+    const Launch *launch = planner->launch;
+    IdsForm form = launch->settings->form;
+    AUTO_FREE char *wanted_form = ad_eval_string(planner->job, "AllotIds");
+    if (wanted_form && !visibility_parse_form(wanted_form, &form, error))
+        return false;
+    AUTO(StrList) changes = {0};
+    for (size_t i = launch->machine->resource_count; i-- > RESOURCE_GPUS;) {
+        const VisibilityRules *rules = launch->settings->rules[i];
+        AUTO(StrList) ids = {0};
+        claim_ids(launch->claim, launch->machine->resources[i].name, &ids);
+        const Visibility visibility = {&launch->machine->devices, &ids, form, false, rules};
+        if (i == RESOURCE_GPUS && !visibility_changes(&visibility, &changes, warnings, error))
+            return false;
+        if (i != RESOURCE_GPUS && rules)
+            visibility_rules_apply(rules, &ids, &changes);
+    }
+    message_add_list(planner->plan, "variable", &changes);
+    return true;
+}
+
+static bool add_command(const Planner *planner, const JobPlace *place, Error *error)
+{
+    AUTO(StrList) arguments = {0};
+    AUTO(StrList) variables = {0};
+    strlist_add(&arguments, ad_string(planner->job, "AllotProgramName", place->executable));
+    if (!words_job_arguments(planner->job, &arguments, error) ||
+        !words_job_environment(planner->job, &variables, error))
+        return false;
+    message_add(planner->plan, "program", place->executable);
+    message_add(planner->plan, "working_folder", place->folder);
+    message_add_list(planner->plan, "argument", &arguments);
+    message_add_list(planner->plan, "own_variable", &variables);
+    return true;
+}
+
+static void add_streams(const Planner *planner)
+{
+    static const Field streams[] = {{"input", "In"}, {"output", "Out"}, {"errors", "Err"}};
+    for (size_t i = 0; i < COUNT_OF(streams); i++) {
+        const char *name = ad_string(planner->job, streams[i].value, "");
+        AUTO_FREE char *path = path_join(ad_string(planner->job, "Iwd", "/"), name);
+        message_add(planner->plan, streams[i].name, *name ? path : NULL);
+    }
+    /* A command's second try follows the output of its first. HTCondor starts a file afresh. */
+    const bool erases = ad_bool(planner->job, "DontAppend", !planner->is_command);
+    message_add_int(planner->plan, "append",
+                    !erases && ad_int(planner->job, "NumJobStarts", 0) > 1);
+}
+
+static void add_ads(const Planner *planner)
+{
+    AUTO(Buf) text = {0};
+    ad_print_lines(planner->job, &text);
+    message_add(planner->plan, "job_ad", buf_text(&text));
+    buf_truncate(&text, 0);
+    ad_print_lines(planner->launch->slot, &text);
+    message_add(planner->plan, "machine_ad", buf_text(&text));
+}
+
+static void add_conduct(const Planner *planner)
+{
+    const Launch *launch = planner->launch;
+    Message *plan = planner->plan;
+    message_add(plan, "folder", launch->run_folder);
+    message_add(plan, "scratch", planner->scratch);
+    message_add_int(plan, "attached", job_is_attached(planner->job));
+    message_add_int(plan, "command", planner->is_command);
+    message_add_int(plan, "umask", ad_int(planner->job, "AllotUmask", 022));
+    message_add_int(plan, "open_files", launch->open_files);
+    message_add_int(plan, "nice", ad_bool(planner->job, "NiceUser", false));
+    const int64_t most = launch->settings->grace_seconds;
+    const int64_t wanted = ad_int(planner->job, "KillSigTimeout", most);
+    message_add_int(plan, "grace_ms", 1000 * (wanted >= 0 && wanted < most ? wanted : most));
+}
+
+bool plan_make(const Launch *launch, Message *plan, StrList *warnings, Hold *hold)
+{
+    hold->code = HOLD_CANNOT_START;
+    OWNED(Ad) *expanded =
+        slot_macros_expand(launch->job, launch->slot, launch->claim->started, &hold->reason);
+    if (!expanded)
+        return false;
+    OWNED(Ad) *job = ad_new_child(expanded);
+    job_name_kept_output(job, launch->state_folder);
+
+    const char *execute = launch->settings->execute;
+    AUTO_FREE char *scratch =
+        execute ? path_join(execute, launch->run_name)
+                : xasprintf("%s/scratch/%s", launch->state_folder, launch->run_name);
+    AUTO_FREE char *checkpoint =
+        kept_path(launch->state_folder, "checkpoints", launch->claim->job, "");
+    const Planner planner = {launch, job, ad_get(job, "AllotCommand") != NULL, scratch, plan};
+    add_conduct(&planner);
+    AUTO(JobPlace) place = {0};
+    if (!transfer_plan(job, (TransferFolders){scratch, checkpoint}, plan, &place, hold) ||
+        !add_command(&planner, &place, &hold->reason) ||
+        !add_resource_variables(&planner, warnings, &hold->reason))
+        return false;
+    add_default_variables(&planner);
+    add_own_names(&planner, place.folder);
+    add_streams(&planner);
+    add_ads(&planner);
+    return true;
+}

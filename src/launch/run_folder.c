@@ -1,0 +1,129 @@
+#include "launch/run_folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+
+enum { RECORD_LIMIT = 1 << 20 };
+
+int run_folder_make(const char *folder, Error *error)
+{
+    AUTO_FREE char *path = path_join(folder, "control");
+    if (!folder_make(folder, S_IRWXU, error))
+        return -1;
+    const int fd = mkfifo(path, S_IRUSR | S_IWUSR) < 0 ? -1 : open(path, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        error_system(error, "cannot make %s", path);
+    return fd;
+}
+
+int run_folder_open_control(const char *folder)
+{
+    AUTO_FREE char *path = path_join(folder, "control");
+    return open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+static bool read_record(const char *folder, const char *name, Message *message)
+{
+    AUTO_FREE char *path = path_join(folder, name);
+    AUTO(Buf) frame = {0};
+    if (!file_read(path, &frame, RECORD_LIMIT, NULL))
+        return false;
+    errno = EPROTO;
+    return message_unframe(&frame, message, NULL) == FRAME_WHOLE;
+}
+
+/* Whoever makes this file first decides whether the job starts. */
+static int create_start_record(const char *folder)
+{
+    AUTO_FREE char *path = path_join(folder, "started");
+    return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+}
+
+bool run_folder_revoke(const char *folder)
+{
+    AUTO_CLOSE int record = create_start_record(folder);
+    return record >= 0;
+}
+
+bool run_folder_write_start(const char *folder, Error *error)
+{
+    const ProcessId job = proctree_identify(getpid()), shepherd = proctree_identify(getppid());
+    AUTO(Message) record = {0};
+    message_add_int(&record, "pid", job.pid);
+    message_add_int(&record, "born", job.born);
+    message_add_int(&record, "shepherd_pid", shepherd.pid);
+    message_add_int(&record, "shepherd_born", shepherd.born);
+    AUTO_CLOSE int fd = create_start_record(folder);
+    if (fd < 0 && (errno == EEXIST || errno == ENOENT))
+        return error_set(error, "the job was removed before it could start");
+    return (fd >= 0 && message_send(fd, &record, NULL)) ||
+           error_system(error, "cannot record the job's start in %s", folder);
+}
+
+bool run_folder_read_start(const char *folder, ProcessId *job, ProcessId *shepherd)
+{
+    AUTO(Message) record = {0};
+    const bool started = read_record(folder, "started", &record) || errno != ENOENT;
+    *job =
+        (ProcessId){(pid_t)message_get_int(&record, "pid", 0), message_get_int(&record, "born", 0)};
+    *shepherd = (ProcessId){(pid_t)message_get_int(&record, "shepherd_pid", 0),
+                            message_get_int(&record, "shepherd_born", 0)};
+    return started;
+}
+
+void run_end_encode(const RunEnd *end, Message *message)
+{
+    message_add_int(message, "ended", end->ended);
+    message_add_int(message, "ran", end->ran);
+    message_add_int(message, "stopped", end->stopped);
+    message_add_int(message, "wait_status", end->wait_status);
+    message_add_int(message, "user_ms", (int64_t)(end->usage.user_seconds * 1000));
+    message_add_int(message, "system_ms", (int64_t)(end->usage.system_seconds * 1000));
+    message_add_int(message, "peak_memory_kb", end->usage.peak_memory_kb);
+    if (end->failed) {
+        message_add(message, "hold_reason", end->hold.reason.message);
+        message_add_int(message, "hold_code", end->hold.code);
+        message_add_int(message, "hold_subcode", end->hold.subcode);
+    }
+}
+
+void run_end_decode(RunEnd *end, const Message *message)
+{
+    const char *reason = message_get(message, "hold_reason");
+    *end = (RunEnd){
+        .ran = message_get_int(message, "ran", 0),
+        .stopped = message_get_int(message, "stopped", 0),
+        .wait_status = (int)message_get_int(message, "wait_status", 0),
+        .usage = {(double)message_get_int(message, "user_ms", 0) / 1000,
+                  (double)message_get_int(message, "system_ms", 0) / 1000,
+                  message_get_int(message, "peak_memory_kb", 0)},
+        .ended = message_get_int(message, "ended", 0),
+        .failed = reason != NULL,
+        .hold = {(HoldCode)message_get_int(message, "hold_code", 0),
+                 (int)message_get_int(message, "hold_subcode", 0)},
+    };
+    error_set(&end->hold.reason, "%s", reason ? reason : "");
+}
+
+bool run_folder_write_end(const char *folder, const RunEnd *end)
+{
+    AUTO(Message) record = {0};
+    run_end_encode(end, &record);
+    AUTO(Buf) frame = {0};
+    message_frame(&record, &frame);
+    AUTO_FREE char *path = path_join(folder, "exit");
+    return file_replace(path, frame.data, frame.length, S_IRUSR | S_IWUSR, NULL);
+}
+
+bool run_folder_read_end(const char *folder, RunEnd *end)
+{
+    AUTO(Message) record = {0};
+    if (!read_record(folder, "exit", &record))
+        return false;
+    run_end_decode(end, &record);
+    return true;
+}

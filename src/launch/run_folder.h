@@ -1,0 +1,41 @@
+/* The folder through which a daemon and one run's shepherd find each other, whichever of them is
+ * restarted. It needs only libc.
+ *
+ *     control    a FIFO, which the shepherd holds open for as long as it lives. A byte written
+ *                to it has the job stopped, beginning with the signal of that number
+ *     started    written by the job's own process, just before it becomes the job
+ *     exit       renamed into place by the shepherd, once the job's processes are all gone
+ *
+ * No process is ever found or commanded by its id alone, since ids are reused. */
+#pragma once
+
+#include "base/message.h"
+#include "job/state.h"
+#include "launch/proctree.h"
+
+/* Makes the folder, and returns the shepherd's end of the FIFO, or -1. */
+int run_folder_make(const char *folder, Error *error);
+/* The daemon's end, on which poll() reports an error once the shepherd is gone. If it is gone
+ * already, -1 with errno ENXIO or ENOENT. */
+int run_folder_open_control(const char *folder);
+
+bool run_folder_write_start(const char *folder, Error *error);
+/* Makes sure that the job never starts. False if it already has. */
+bool run_folder_revoke(const char *folder);
+/* False if the job never started. A record that was cut short gives ids of 0. */
+bool run_folder_read_start(const char *folder, ProcessId *job, ProcessId *shepherd);
+
+typedef struct {
+    bool ran;     /* false if it could not be started */
+    bool stopped; /* it did not end of its own accord */
+    int wait_status;
+    JobUsage usage;
+    int64_t ended;
+    bool failed; /* to start, or to deliver its output; `hold` says why */
+    Hold hold;
+} RunEnd;
+
+void run_end_encode(const RunEnd *end, Message *message);
+void run_end_decode(RunEnd *end, const Message *message);
+bool run_folder_write_end(const char *folder, const RunEnd *end);
+bool run_folder_read_end(const char *folder, RunEnd *end);

@@ -1,0 +1,99 @@
+/* shepherd CONTROL_FD PLAN_FD: owns one run of one job, and outlives the daemon that started it. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "launch/supervise.h"
+#include "launch/transfer.h"
+
+static bool write_ad(const Message *plan, const char *field, const char *name, Error *error)
+{
+    AUTO_FREE char *path = path_join(message_get(plan, "scratch"), name);
+    const char *text = message_get(plan, field);
+    return !text || file_write(path, text, strlen(text), S_IRUSR | S_IWUSR, error);
+}
+
+static bool make_scratch(const Message *plan, Hold *hold)
+{
+    if (folder_make(message_get(plan, "scratch"), S_IRWXU, &hold->reason) &&
+        write_ad(plan, "job_ad", ".job.ad", &hold->reason) &&
+        write_ad(plan, "machine_ad", ".machine.ad", &hold->reason))
+        return true;
+    hold->code = HOLD_CANNOT_START;
+    return false;
+}
+
+static void run_job(const Message *plan, int control, int *link, RunEnd *end)
+{
+    const char *scratch = message_get(plan, "scratch");
+    OWNED(Transfer) *transfer = transfer_new(plan);
+    end->failed = !make_scratch(plan, &end->hold) || !transfer_in(transfer, &end->hold);
+    if (!end->failed)
+        supervise_job(plan, control, link, end);
+    if (end->ran && !transfer_out(transfer, end->wait_status, end->stopped, &end->hold)) {
+        error_set(&end->hold.reason, "%s; the job's files are kept in %s", end->hold.reason.message,
+                  scratch);
+        end->failed = true;
+    } else {
+        tree_remove(scratch, NULL);
+    }
+    end->ended = time(NULL);
+}
+
+/* The client hears last, so that whatever it does next finds the job ended. On a full disk it
+ * need not wait, but the daemon must: the record is the only proof of how the job ended. */
+static void report(const Message *plan, int control, int link, const RunEnd *end)
+{
+    const char *folder = message_get(plan, "folder");
+    bool settled = run_folder_write_end(folder, end) || errno == ENOENT;
+    if (settled)
+        fd_close(&control);
+    AUTO(Message) message = {0};
+    run_end_encode(end, &message);
+    if (link >= 0)
+        message_send(link, &message, NULL);
+    for (int stream = 0; !settled && stream <= 2; stream++)
+        fd_close(&(int){stream});
+    while (!settled) {
+        clock_sleep_ms(1000);
+        settled = run_folder_write_end(folder, end) || errno == ENOENT;
+    }
+}
+
+static int inherited_fd(const char *number)
+{
+    int64_t fd;
+    return text_to_int(number, &fd) && fcntl((int)fd, F_SETFD, FD_CLOEXEC) == 0 ? (int)fd : -1;
+}
+
+int main(int argc, char **argv)
+{
+    sigset_t all;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, NULL);
+    signal(SIGCHLD, SIG_DFL);
+
+    const int control = argc == 3 ? inherited_fd(argv[1]) : -1;
+    int link = argc == 3 ? inherited_fd(argv[2]) : -1;
+    AUTO(Message) plan = {0};
+    if (control < 0 || link < 0 || !message_receive(link, &plan, NO_DEADLINE, NULL) ||
+        !message_get(&plan, "folder") || !message_get(&plan, "scratch") ||
+        !message_get(&plan, "program")) {
+        fputs("shepherd: only allot itself starts this program\n", stderr);
+        return EXIT_FAILURE;
+    }
+    if (!message_get_int(&plan, "attached", 0))
+        fd_close(&link);
+    RunEnd end = {0};
+    run_job(&plan, control, &link, &end);
+    report(&plan, control, link, &end);
+    return EXIT_SUCCESS;
+}
