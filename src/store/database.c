@@ -1,0 +1,201 @@
+#include "store/database.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { APPLICATION_ID = 0x616c6f74 /* "alot" */ };
+
+/* Entry N takes a database from version N to N + 1. A released entry is never changed. */
+static const char *const migrations[] = {
+    "CREATE TABLE clusters (id INTEGER PRIMARY KEY AUTOINCREMENT, owner TEXT NOT NULL,"
+    "                       token TEXT NOT NULL, ad TEXT NOT NULL);"
+    "CREATE TABLE jobs (cluster INTEGER, proc INTEGER, ad TEXT NOT NULL, run BLOB,"
+    "                   PRIMARY KEY (cluster, proc)) WITHOUT ROWID;"
+    "CREATE TABLE history (serial INTEGER PRIMARY KEY, cluster INTEGER NOT NULL,"
+    "                      proc INTEGER NOT NULL, ad TEXT NOT NULL);"
+    "CREATE INDEX history_by_job ON history (cluster, proc);"
+    "CREATE TABLE events (serial INTEGER PRIMARY KEY, path TEXT NOT NULL, text TEXT NOT NULL);"
+    "CREATE TABLE facts (kind TEXT, name TEXT, value TEXT NOT NULL,"
+    "                    PRIMARY KEY (kind, name)) WITHOUT ROWID;",
+};
+
+static bool fail(const Store *store, Error *error)
+{
+    const int code = sqlite3_errcode(store->db) & 0xff;
+    if (code == SQLITE_BUSY)
+        return error_set(error, "%s is in use by another daemon", store->path);
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
+        return error_set(error, "%s is damaged (%s); move it away to start with an empty queue",
+                         store->path, sqlite3_errmsg(store->db));
+    return error_set(error, "%s: %s", store->path, sqlite3_errmsg(store->db));
+}
+
+static int prepare(Store *store, const char *sql, sqlite3_stmt **statement)
+{
+    size_t i = 0;
+    while (i < STATEMENT_LIMIT && store->prepared[i].sql && store->prepared[i].sql != sql)
+        i++;
+    if (i == STATEMENT_LIMIT)
+        abort();
+    int status = SQLITE_OK;
+    if (!store->prepared[i].statement)
+        status = sqlite3_prepare_v2(store->db, sql, -1, &store->prepared[i].statement, NULL);
+    store->prepared[i].sql = sql;
+    *statement = store->prepared[i].statement;
+    return status;
+}
+
+static int bind(sqlite3_stmt *statement, int index, const Parameter *parameter)
+{
+    if (parameter->text)
+        return sqlite3_bind_text(statement, index, parameter->text, -1, SQLITE_STATIC);
+    if (parameter->blob)
+        return sqlite3_bind_blob64(statement, index, parameter->blob->data, parameter->blob->length,
+                                   SQLITE_STATIC);
+    return sqlite3_bind_int64(statement, index, parameter->number);
+}
+
+Rows rows_of(Store *store, const char *sql, const Parameter *parameters, size_t count)
+{
+    Rows rows = {store};
+    rows.status = prepare(store, sql, &rows.statement);
+    for (size_t i = 0; i < count && rows.status == SQLITE_OK; i++)
+        rows.status = bind(rows.statement, (int)i + 1, &parameters[i]);
+    return rows;
+}
+
+bool rows_next(Rows *rows)
+{
+    if (rows->status == SQLITE_OK || rows->status == SQLITE_ROW)
+        rows->status = sqlite3_step(rows->statement);
+    return rows->status == SQLITE_ROW;
+}
+
+bool rows_succeeded(const Rows *rows, Error *error)
+{
+    return rows->status == SQLITE_ROW || rows->status == SQLITE_DONE || fail(rows->store, error);
+}
+
+int64_t rows_number(const Rows *rows, int column)
+{
+    return sqlite3_column_int64(rows->statement, column);
+}
+
+const char *rows_text(const Rows *rows, int column)
+{
+    const unsigned char *text = sqlite3_column_text(rows->statement, column);
+    return text ? (const char *)text : "";
+}
+
+void rows_clear(Rows *rows)
+{
+    sqlite3_reset(rows->statement);
+}
+
+static void step_once(Store *store, const char *sql, const Parameter *parameters, size_t count)
+{
+    if (store->write_failed)
+        return;
+    AUTO(Rows) rows = rows_of(store, sql, parameters, count);
+    rows_next(&rows);
+    store->write_failed = !rows_succeeded(&rows, &store->write_error);
+}
+
+void database_write(Store *store, const char *sql, const Parameter *parameters, size_t count)
+{
+    if (!store->in_transaction)
+        step_once(store, "BEGIN", NULL, 0);
+    store->in_transaction = true;
+    step_once(store, sql, parameters, count);
+}
+
+bool store_commit(Store *store, Error *error)
+{
+    if (store->in_transaction)
+        step_once(store, "COMMIT", NULL, 0);
+    const bool failed = store->write_failed;
+    store->in_transaction = store->write_failed = false;
+    if (!failed)
+        return true;
+    sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    return error_set(error, "%s", store->write_error.message);
+}
+
+static bool execute(Store *store, const char *sql, Error *error)
+{
+    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail(store, error);
+}
+
+static bool read_number(Store *store, const char *sql, int64_t *number, Error *error)
+{
+    AUTO(Rows) rows = rows_of(store, sql, NULL, 0);
+    *number = rows_next(&rows) ? rows_number(&rows, 0) : 0;
+    return rows_succeeded(&rows, error);
+}
+
+static bool check_format(Store *store, int64_t *version, Error *error)
+{
+    int64_t application, tables;
+    if (!read_number(store, "PRAGMA user_version", version, error) ||
+        !read_number(store, "PRAGMA application_id", &application, error) ||
+        !read_number(store, "SELECT count(*) FROM sqlite_master", &tables, error))
+        return false;
+    if ((tables && application != APPLICATION_ID) || *version < 0)
+        return error_set(error, "%s is not allot's database", store->path);
+    if (*version > (int64_t)COUNT_OF(migrations))
+        return error_set(error, "%s is from a later release of allot (format %lld, not %zu)",
+                         store->path, (long long)*version, COUNT_OF(migrations));
+    return true;
+}
+
+static bool migrate(Store *store, int64_t version, Error *error)
+{
+    for (; version < (int64_t)COUNT_OF(migrations); version++) {
+        AUTO_FREE char *script =
+            xasprintf("BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT;",
+                      migrations[version], APPLICATION_ID, (int)version + 1);
+        if (!execute(store, script, error))
+            return false;
+    }
+    return true;
+}
+
+Store *store_open(const char *path, Error *error)
+{
+    OWNED(Store) *store = NEW(Store);
+    store->path = xstrdup(path);
+    /* Made here for its mode, which SQLite gives the write-ahead log too: ads hold secrets. */
+    int made = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    fd_close(&made);
+    if (sqlite3_open_v2(path, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL)) {
+        fail(store, error);
+        return NULL;
+    }
+    /* Until it is known to be ours and whole, closing it must not write to it. */
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    /* Locked exclusively, the write-ahead log needs no shared memory, and so works over NFS. */
+    int64_t version;
+    if (!execute(store, "PRAGMA locking_mode = EXCLUSIVE", error) ||
+        !check_format(store, &version, error) ||
+        !execute(store,
+                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                 "PRAGMA journal_size_limit = 8388608; BEGIN EXCLUSIVE; COMMIT",
+                 error) ||
+        !migrate(store, version, error) ||
+        !read_number(store, "SELECT seq FROM sqlite_sequence WHERE name = 'clusters'",
+                     &store->last_cluster, error))
+        return NULL;
+    return TAKE(store);
+}
+
+void store_close(Store *store)
+{
+    if (!store)
+        return;
+    for (size_t i = 0; i < STATEMENT_LIMIT; i++)
+        sqlite3_finalize(store->prepared[i].statement);
+    sqlite3_close(store->db);
+    free(store->path);
+    free(store);
+}

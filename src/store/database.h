@@ -1,0 +1,52 @@
+/* The SQLite connection behind a Store: its schema, and its prepared statements. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "store/store.h"
+
+enum { STATEMENT_LIMIT = 32 };
+
+struct Store {
+    sqlite3 *db;
+    char *path;
+    int64_t last_cluster;
+    bool in_transaction;
+    bool write_failed;
+    Error write_error;
+    struct {
+        const char *sql;
+        sqlite3_stmt *statement;
+    } prepared[STATEMENT_LIMIT];
+};
+
+/* One of them is set: a number unless there is text or a blob. */
+typedef struct {
+    int64_t number;
+    const char *text;
+    const Buf *blob;
+} Parameter;
+
+#define PARAMETERS(...)                                                                            \
+    (const Parameter[]){__VA_ARGS__}, COUNT_OF(((const Parameter[]){__VA_ARGS__}))
+
+/* A statement with its parameters bound, for one scope. */
+typedef struct {
+    Store *store;
+    sqlite3_stmt *statement;
+    int status;
+} Rows;
+
+/* `sql` must be a literal, since its address finds the prepared statement again. */
+Rows rows_of(Store *store, const char *sql, const Parameter *parameters, size_t count);
+/* False after the last row, or on failure. */
+bool rows_next(Rows *rows);
+bool rows_succeeded(const Rows *rows, Error *error);
+int64_t rows_number(const Rows *rows, int column);
+/* "" for NULL. */
+const char *rows_text(const Rows *rows, int column);
+void rows_clear(Rows *rows);
+DEFINE_AUTO(Rows, rows_clear)
+
+/* Adds a statement to the transaction. */
+void database_write(Store *store, const char *sql, const Parameter *parameters, size_t count);

@@ -1,0 +1,174 @@
+#include "store/database.h"
+
+void store_add_cluster(Store *store, int64_t id, const char *token, const Ad *ad)
+{
+    AUTO_FREE char *text = ad_encode(ad);
+    database_write(
+        store, "INSERT INTO clusters VALUES (?, ?, ?, ?)",
+        PARAMETERS({id}, {.text = ad_string(ad, "Owner", "")}, {.text = token}, {.text = text}));
+}
+
+void store_put_job(Store *store, JobId id, const Ad *ad, const Message *run)
+{
+    static const Buf no_run = {0};
+    AUTO_FREE char *text = ad_encode(ad);
+    database_write(store, "REPLACE INTO jobs VALUES (?, ?, ?, ?)",
+                   PARAMETERS({id.cluster}, {id.proc}, {.text = text},
+                              {.blob = run ? &run->fields : &no_run}));
+}
+
+void store_end_job(Store *store, JobId id, const Ad *ad)
+{
+    AUTO_FREE char *text = ad_encode(ad);
+    database_write(store, "DELETE FROM jobs WHERE cluster = ? AND proc = ?",
+                   PARAMETERS({id.cluster}, {id.proc}));
+    database_write(store, "INSERT INTO history VALUES (NULL, ?, ?, ?)",
+                   PARAMETERS({id.cluster}, {id.proc}, {.text = text}));
+}
+
+void store_add_events(Store *store, int64_t serial, const char *path, const char *text)
+{
+    database_write(store, "REPLACE INTO events VALUES (?, ?, ?)",
+                   PARAMETERS({serial}, {.text = path}, {.text = text}));
+}
+
+void store_remove_events(Store *store, int64_t serial)
+{
+    database_write(store, "DELETE FROM events WHERE serial = ?", PARAMETERS({serial}));
+}
+
+void store_put_fact(Store *store, const char *kind, const char *name, const char *value)
+{
+    if (value)
+        database_write(store, "REPLACE INTO facts VALUES (?, ?, ?)",
+                       PARAMETERS({.text = kind}, {.text = name}, {.text = value}));
+    else
+        database_write(store, "DELETE FROM facts WHERE kind = ? AND name = ?",
+                       PARAMETERS({.text = kind}, {.text = name}));
+}
+
+static Ad *parse_stored(const Rows *rows, int column, JobId id, Error *error)
+{
+    Ad *ad = ad_parse(rows_text(rows, column), error);
+    if (!ad)
+        error_wrap(error, "%s is damaged: job %s", rows->store->path, job_id_text(id).text);
+    return ad;
+}
+
+static bool load_cluster(Store *store, int64_t id, const StoreLoader *loader, void *context,
+                         Error *error)
+{
+    AUTO(Rows) rows = rows_of(store, "SELECT ad FROM clusters WHERE id = ?", PARAMETERS({id}));
+    if (!rows_next(&rows))
+        return rows_succeeded(&rows, error) &&
+               error_set(error, "%s is damaged: cluster %lld is missing", store->path,
+                         (long long)id);
+    Ad *ad = parse_stored(&rows, 0, (JobId){id, JOB_ANY_PROC}, error);
+    if (ad)
+        loader->cluster(context, id, ad);
+    return ad != NULL;
+}
+
+static bool load_jobs(Store *store, const StoreLoader *loader, void *context, Error *error)
+{
+    AUTO(Rows) rows =
+        rows_of(store, "SELECT cluster, proc, ad, run FROM jobs ORDER BY cluster, proc", NULL, 0);
+    for (int64_t cluster = -1; rows_next(&rows);) {
+        const JobId id = {rows_number(&rows, 0), rows_number(&rows, 1)};
+        if (id.cluster != cluster && !load_cluster(store, id.cluster, loader, context, error))
+            return false;
+        cluster = id.cluster;
+        Ad *ad = parse_stored(&rows, 2, id, error);
+        if (!ad)
+            return false;
+        AUTO(Message) run = {0};
+        const void *bytes = sqlite3_column_blob(rows.statement, 3);
+        if (bytes)
+            buf_add_bytes(&run.fields, bytes, (size_t)sqlite3_column_bytes(rows.statement, 3));
+        loader->job(context, id.proc, ad, bytes ? &run : NULL);
+    }
+    return rows_succeeded(&rows, error);
+}
+
+static bool load_events(Store *store, const StoreLoader *loader, void *context, Error *error)
+{
+    AUTO(Rows) rows =
+        rows_of(store, "SELECT serial, path, text FROM events ORDER BY serial", NULL, 0);
+    while (rows_next(&rows))
+        loader->events(context, rows_number(&rows, 0), rows_text(&rows, 1), rows_text(&rows, 2));
+    return rows_succeeded(&rows, error);
+}
+
+static bool load_facts(Store *store, const StoreLoader *loader, void *context, Error *error)
+{
+    AUTO(Rows) rows = rows_of(store, "SELECT kind, name, value FROM facts", NULL, 0);
+    while (rows_next(&rows))
+        loader->fact(context, rows_text(&rows, 0), rows_text(&rows, 1), rows_text(&rows, 2));
+    return rows_succeeded(&rows, error);
+}
+
+bool store_load(Store *store, const StoreLoader *loader, void *context, Error *error)
+{
+    if (!load_facts(store, loader, context, error) || !load_events(store, loader, context, error) ||
+        !load_jobs(store, loader, context, error))
+        return false;
+    sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, NULL);
+    return true;
+}
+
+int64_t store_last_cluster(const Store *store)
+{
+    return store->last_cluster;
+}
+
+bool store_latest_cluster_of(Store *store, const char *owner, int64_t *id, Error *error)
+{
+    AUTO(Rows) rows =
+        rows_of(store, "SELECT id FROM clusters WHERE owner = ? ORDER BY id DESC LIMIT 1",
+                PARAMETERS({.text = owner}));
+    *id = rows_next(&rows) ? rows_number(&rows, 0) : 0;
+    return rows_succeeded(&rows, error);
+}
+
+bool store_token_of(Store *store, int64_t id, char **token, Error *error)
+{
+    AUTO(Rows) rows = rows_of(store, "SELECT token FROM clusters WHERE id = ?", PARAMETERS({id}));
+    if (rows_next(&rows))
+        *token = xstrdup(rows_text(&rows, 0));
+    return rows_succeeded(&rows, error);
+}
+
+bool store_widen_span(Store *store, JobId from, JobId to, HistorySpan *span, Error *error)
+{
+    AUTO(Rows) rows =
+        rows_of(store,
+                "SELECT min(serial), max(serial) FROM history INDEXED BY history_by_job"
+                " WHERE (cluster, proc) >= (?, ?) AND (cluster, proc) <= (?, ?)",
+                PARAMETERS({from.cluster}, {from.proc}, {to.cluster}, {to.proc}));
+    if (rows_next(&rows) && rows_number(&rows, 1)) {
+        const HistorySpan found = {rows_number(&rows, 0), rows_number(&rows, 1)};
+        span->first = found.first < span->first ? found.first : span->first;
+        span->last = found.last > span->last ? found.last : span->last;
+    }
+    return rows_succeeded(&rows, error);
+}
+
+bool store_read_history(Store *store, HistorySpan *span, int64_t limit, EndedVisitor *visit,
+                        void *context, Error *error)
+{
+    AUTO(Rows) rows = rows_of(store,
+                              "SELECT serial, cluster, proc, owner, clusters.ad, history.ad"
+                              " FROM history CROSS JOIN clusters ON clusters.id = cluster"
+                              " WHERE serial BETWEEN ? AND ? ORDER BY serial DESC LIMIT ?",
+                              PARAMETERS({span->first}, {span->last}, {limit}));
+    for (; rows_next(&rows); limit--) {
+        span->last = rows_number(&rows, 0) - 1;
+        visit(context, &(EndedJob){{rows_number(&rows, 1), rows_number(&rows, 2)},
+                                   rows_text(&rows, 3),
+                                   rows_text(&rows, 4),
+                                   rows_text(&rows, 5)});
+    }
+    if (limit)
+        *span = HISTORY_SPAN_EMPTY;
+    return rows_succeeded(&rows, error);
+}

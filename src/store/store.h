@@ -1,0 +1,70 @@
+/* The daemon's state on disk. docs/architecture.md describes the format.
+ *
+ * Writes gather in one transaction, which store_commit() puts on disk whole or not at all, and so
+ * they report no error of their own. What a visitor is given is valid only during the call. */
+#pragma once
+
+#include "base/message.h"
+#include "job/state.h"
+
+typedef struct Store Store;
+
+/* Makes the database if there is none. One that is damaged, in use, or from a later release is
+ * refused and left as it is. */
+Store *store_open(const char *path, Error *error);
+void store_close(Store *store);
+DEFINE_OWNED(Store, store_close)
+
+/* `token` is the client's name for the submission, by which it can ask again. */
+void store_add_cluster(Store *store, int64_t id, const char *token, const Ad *ad);
+/* The job's own attributes. `run` describes its present run, or is NULL. */
+void store_put_job(Store *store, JobId id, const Ad *ad, const Message *run);
+/* Moves it from the queue to the history. */
+void store_end_job(Store *store, JobId id, const Ad *ad);
+/* Events wait here from their commit until they are in their log. */
+void store_add_events(Store *store, int64_t serial, const char *path, const char *text);
+void store_remove_events(Store *store, int64_t serial);
+/* A small thing that must last, such as a card being offline. A NULL value removes it. */
+void store_put_fact(Store *store, const char *kind, const char *name, const char *value);
+bool store_commit(Store *store, Error *error);
+
+/* Clusters come in order, each followed by its jobs. The visitors take over the ads. */
+typedef struct {
+    void (*cluster)(void *context, int64_t id, Ad *ad);
+    void (*job)(void *context, int64_t proc, Ad *ad, const Message *run);
+    void (*events)(void *context, int64_t serial, const char *path, const char *text);
+    void (*fact)(void *context, const char *kind, const char *name, const char *value);
+} StoreLoader;
+
+bool store_load(Store *store, const StoreLoader *loader, void *context, Error *error);
+/* The highest id that any cluster has ever had, as of opening. */
+int64_t store_last_cluster(const Store *store);
+/* *id is 0 if there is none. */
+bool store_latest_cluster_of(Store *store, const char *owner, int64_t *id, Error *error);
+/* *token stays NULL if there is no such cluster, and is otherwise the caller's to free. */
+bool store_token_of(Store *store, int64_t id, char **token, Error *error);
+
+/* Ended jobs are numbered in the order of their ending. A span with last < first is empty. */
+typedef struct {
+    int64_t first;
+    int64_t last;
+} HistorySpan;
+
+#define HISTORY_SPAN_EMPTY ((HistorySpan){INT64_MAX, 0})
+
+/* Widens the span until it holds every ended job from `from` to `to`. */
+bool store_widen_span(Store *store, JobId from, JobId to, HistorySpan *span, Error *error);
+
+/* The ads are as ad_encode() wrote them. */
+typedef struct {
+    JobId id;
+    const char *owner;
+    const char *cluster_ad;
+    const char *ad;
+} EndedJob;
+
+typedef void EndedVisitor(void *context, const EndedJob *job);
+
+/* Visits up to `limit` jobs from the end of the span, latest first, and takes them off it. */
+bool store_read_history(Store *store, HistorySpan *span, int64_t limit, EndedVisitor *visit,
+                        void *context, Error *error);
