@@ -16,11 +16,14 @@ allot_program(gpu_watcher libexec/allot gpu/watch_main.c allot_gpu)
 allot_layer(job allot_config)
 
 # sched
+allot_layer(sched allot_job allot_gpu m)
 
 # launch
-allot_layer(launch allot_job allot_gpu PCRE2)
+allot_layer(launch allot_sched PCRE2)
+allot_program(shepherd libexec/allot launch/shepherd_main.c allot_launch)
 
 # store
+allot_layer(store allot_job SQLite)
 
 # pool
 allot_layer(pool allot_launch)
@@ -29,7 +32,11 @@ allot_program(pool_inventory libexec/allot pool/inventory_main.c allot_gpu)
 allot_program(condor_gpu_utilization libexec/allot/condor pool/utilization_main.c allot_pool)
 
 # daemon
+allot_layer(daemon allot_launch allot_store Libevent Uthash)
 
 # cli
+allot_layer(cli allot_daemon allot_pool)
+allot_program(allot bin cli/allot_main.c allot_cli)
+allot_condor_names(condor_reconfig)
 allot_condor_names(condor_submit)
 allot_condor_names(condor_q condor_history condor_status condor_rm condor_hold condor_release)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support.allot import Allot
 from support.discovery import PROGRAM, Discovery
 from support.fake_driver import FakeDriver
 
@@ -56,3 +57,23 @@ def discovery(prefix, fake_driver):
         return Discovery(prefix / PROGRAM, driver.environment, driver)
 
     return on
+
+
+@pytest.fixture
+def allot_on(prefix, fake_driver, tmp_path):
+    """allot with a home of its own on a fake machine: allot_on("a", "b", config="NUM_CPUS = 2")."""
+    made = []
+
+    def on(*parts, config=""):
+        made.append(Allot(prefix, tmp_path / f"allot{len(made)}", fake_driver(*parts), config))
+        return made[-1]
+
+    yield on
+    for each in made:
+        each.close()
+
+
+@pytest.fixture
+def allot(allot_on):
+    """The same on four cards."""
+    return allot_on("four-cards")

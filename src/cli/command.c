@@ -81,7 +81,8 @@ static bool refuse_unknown(const Invocation *invocation, const char *word, const
     const Option *meant = NULL;
     for (OptionWalk walk = {0}; walk_options(invocation, &walk);) {
         suggestion_offer(&nearest, walk.option->name);
-        const bool cut_short = strlen(typed->name) > 2 && text_after(walk.option->name, typed->name);
+        const bool cut_short =
+            strlen(typed->name) > 2 && text_after(walk.option->name, typed->name);
         if (nearest.best == walk.option->name || (cut_short && !meant))
             meant = walk.option;
     }

@@ -32,11 +32,11 @@ typedef struct {
 
 struct Invocation {
     const Command *command;
-    bool as_condor;      /* called by its condor_* name */
-    char **words;        /* those not read yet, ending with NULL */
-    bool options_ended;  /* a "--" has been read */
-    const char *value;   /* of the option, or the word, that was read last */
-    const char *suffix;  /* what followed that option's colon, or "" */
+    bool as_condor;     /* called by its condor_* name */
+    char **words;       /* those not read yet, ending with NULL */
+    bool options_ended; /* a "--" has been read */
+    const char *value;  /* of the option, or the word, that was read last */
+    const char *suffix; /* what followed that option's colon, or "" */
     const Option *option;
 };
 

@@ -6,6 +6,7 @@
 /* clang-format off */
 #define EACH_COMMAND(X) \
     /* running jobs */ \
+    X(run) \
     X(submit) \
     \
     /* looking at them */ \
@@ -21,6 +22,7 @@
     X(release) \
     \
     /* settings */ \
+    X(reconfig) \
     \
     /* the machine */ \
     X(gpus) \
@@ -32,7 +34,9 @@
     X(exec) \
     X(condor_wait) \
     \
-    /* the daemon */
+    /* the daemon */ \
+    X(daemon) \
+    X(shutdown)
 /* clang-format on */
 
 #define DECLARE_COMMAND(name) extern const Command command_##name;

@@ -5,11 +5,13 @@
 
 #include "base/message.h"
 #include "classad/ad.h"
+#include "daemon/protocol.h"
 #include "daemon/selection.h"
 
 typedef struct Client Client;
 
-/* Warnings (such as settings that differ from the daemon's) go through `warn`. */
+/* Warnings, such as settings that differ from the daemon's, go through `warn`. They come when the
+ * client closes or begins to wait, so that a job's id is the first thing printed. */
 Client *client_open(void (*warn)(const char *format, ...) PRINTF_LIKE(1), Error *error);
 void client_close(Client *client);
 DEFINE_OWNED(Client, client_close)
@@ -33,7 +35,8 @@ typedef bool JobVisitor(Ad *job, void *context);
 typedef enum {
     JOBS_QUEUED = 1, /* in the order of their ids */
     JOBS_ENDED = 2,  /* those that left the queue, latest first; after the queued ones if both */
-    JOBS_WITH_REASONS = 4, /* idle jobs get AllotWaitReason, one line that says why */
+    JOBS_WITH_REASONS = 4, /* idle jobs get AllotWaitReason, one line that says why, and
+                            * AllotJobsAhead, their place in line, unless they can never start */
 } JobScope;
 
 /* `scope` is JobScopes or-ed together. A job that kept its output for `allot logs` names the
@@ -58,15 +61,6 @@ bool client_reserve_cluster(Client *client, int *cluster_id, Error *error);
 bool client_submit(Client *client, const Ad *cluster, Ad *const *jobs, size_t count,
                    StrList *warnings, Error *error);
 
-typedef enum { CONTROL_REMOVE, CONTROL_FORCE_REMOVE, CONTROL_HOLD, CONTROL_RELEASE } Control;
-
-typedef enum {
-    CONTROL_DONE,        /* recorded; a running job may still be in its grace time */
-    CONTROL_NOT_FOUND,   /* not in the queue */
-    CONTROL_ALREADY,     /* it was already removed, or held */
-    CONTROL_WRONG_STATE, /* such as releasing a job that is not held, or holding a `run` job */
-} ControlResult;
-
 /* `reason` may be NULL. Fills one result for each id. */
 bool client_control(Client *client, Control control, const char *reason, const JobId *ids,
                     size_t count, ControlResult *results, Error *error);
@@ -76,5 +70,16 @@ bool client_control(Client *client, Control control, const char *reason, const J
 bool client_wait(Client *client, const Selection *selection, int64_t deadline_ms, bool *finished,
                  Error *error);
 
+/* Queues a `run` job and waits for its turn, telling `warn` why if that takes a while. Gives its
+ * shepherd's plan and its run folder's FIFO, which the caller closes. */
+bool client_await_turn(Client *client, const Ad *cluster, Ad *job, Message *plan, int *control,
+                       Error *error);
+
+/* Has the daemon read its configuration and look for GPUs again. */
+bool client_reconfig(Client *client, StrList *notes, Error *error);
+/* Starts no daemon, and returns once the one that was running is gone. */
+bool client_shutdown(Client *client, bool *was_running, int64_t *running_jobs, Error *error);
+
 /* Any other request of daemon/protocol.h. A reply that holds an error fails with it. */
-bool client_call(Client *client, const Message *request, Message *reply, Error *error);
+bool client_call(Client *client, const char *name, const Message *request, Message *reply,
+                 Error *error);

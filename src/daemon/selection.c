@@ -36,7 +36,7 @@ bool job_range_parse(const char *text, JobRange *range)
 bool job_range_contains(const JobRange *range, JobId id)
 {
     return id.cluster >= range->first_cluster && id.cluster <= range->last_cluster &&
-           (range->proc == EVERY_PROC || range->proc == id.proc);
+           (range->proc == EVERY_PROC || id.proc == EVERY_PROC || range->proc == id.proc);
 }
 
 void selection_add(Selection *selection, JobRange range)
@@ -47,6 +47,11 @@ void selection_add(Selection *selection, JobRange range)
 bool selection_is_everything(const Selection *selection)
 {
     return !selection->range_count && !selection->owners.count;
+}
+
+bool selection_touches(const Selection *selection, int cluster, const char *owner)
+{
+    return selection_contains(selection, (JobId){cluster, EVERY_PROC}, owner);
 }
 
 bool selection_contains(const Selection *selection, JobId id, const char *owner)

@@ -25,6 +25,8 @@ bool job_range_contains(const JobRange *range, JobId id);
 
 void selection_add(Selection *selection, JobRange range);
 bool selection_is_everything(const Selection *selection);
+/* Whether it may hold some job of that cluster. */
+bool selection_touches(const Selection *selection, int cluster, const char *owner);
 bool selection_contains(const Selection *selection, JobId id, const char *owner);
 
 void selection_write(const Selection *selection, Message *message);

@@ -1,0 +1,94 @@
+#include "daemon/chores.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "daemon/attend.h"
+#include "daemon/jobs.h"
+#include "daemon/log.h"
+#include "daemon/node.h"
+#include "daemon/runs.h"
+#include "daemon/server.h"
+
+enum { CLIENT_RETURN_SECONDS = 10 };
+
+struct Chores {
+    Daemon *daemon;
+    struct event *tick;
+    int64_t ticks; /* one a second */
+    char *socket_path;
+    ino_t socket;
+};
+
+static void apply_policies(Daemon *daemon, bool to_all)
+{
+    for (JobWalk walk = {0}; to_all && queue_walk(&daemon->queue, NULL, &walk);)
+        jobs_apply_policy(daemon, walk.job);
+    for (size_t i = 0; !to_all && i < daemon->run_count; i++)
+        if (daemon->runs[i]->claim.ends_by)
+            jobs_apply_policy(daemon, daemon->runs[i]->job);
+}
+
+/* 0 if it is gone. */
+static ino_t inode_of(const char *path, ino_t if_unknown)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ino : errno == ENOENT ? 0 : if_unknown;
+}
+
+static void leave_if_unneeded(const Chores *chores)
+{
+    Daemon *daemon = chores->daemon;
+    if (daemon->queue.active || daemon->queue.periodic || daemon->store_failing ||
+        server_next(daemon->server, NULL))
+        daemon->needed_ms = clock_ms();
+    if (daemon->on_demand &&
+        clock_ms() - daemon->needed_ms > daemon->node->settings->idle_seconds * 1000)
+        daemon->stopping = true;
+    /* No client could reach it, and it would keep a new daemon from the database. */
+    if (inode_of(chores->socket_path, chores->socket) != chores->socket) {
+        daemon_log("%s was removed", chores->socket_path);
+        daemon->stopping = true;
+    }
+}
+
+static void on_tick(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd;
+    (void)what;
+    Chores *chores = context;
+    Daemon *daemon = chores->daemon;
+    const bool policies_due = ++chores->ticks % daemon->node->settings->policy_seconds == 0;
+    apply_policies(daemon, policies_due);
+    /* Requirements may depend on the time, and so does the order of the line. */
+    daemon->needs_dispatch |= policies_due && groups_next(&daemon->groups, NULL);
+    if (chores->ticks % CLIENT_RETURN_SECONDS == 0)
+        attend_remove_deserted(daemon);
+    daemon->commit_wanted = daemon->logbook.count > 0;
+    leave_if_unneeded(chores);
+}
+
+Chores *chores_start(Daemon *daemon)
+{
+    Chores *chores = NEW(Chores);
+    chores->daemon = daemon;
+    chores->socket_path = path_join(daemon->home.meeting, HOME_SOCKET);
+    chores->socket = inode_of(chores->socket_path, 0);
+    chores->tick = event_new(daemon->base, -1, EV_PERSIST, on_tick, chores);
+    event_add(chores->tick, &(struct timeval){1, 0});
+    daemon->needed_ms = clock_ms();
+    return chores;
+}
+
+void chores_destroy(Chores *chores)
+{
+    if (!chores)
+        return;
+    event_free(chores->tick);
+    free(chores->socket_path);
+    free(chores);
+}

@@ -1,0 +1,134 @@
+/* The requests of client.h that change something, or wait for a change. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/environment.h"
+#include "base/text.h"
+#include "base/token.h"
+#include "daemon/client_link.h"
+
+enum { ANSWER_PATIENCE_MS = 30000 };
+
+bool client_reserve_cluster(Client *client, int *cluster_id, Error *error)
+{
+    AUTO(Message) reply = {0};
+    if (!client_call(client, REQUEST_RESERVE, NULL, &reply, error))
+        return false;
+    *cluster_id = (int)message_get_int(&reply, "cluster", 0);
+    return true;
+}
+
+/* The token lets a new daemon tell a repeated submission from another with the same id. */
+static void write_submission(const Ad *cluster, Ad *const *jobs, size_t count, Message *request)
+{
+    message_add(request, "token", token_new().text);
+    for (size_t i = 0; i <= count; i++) {
+        AUTO_FREE char *text = ad_encode(i ? jobs[i - 1] : cluster);
+        message_add(request, i ? "ad" : "cluster_ad", text);
+    }
+}
+
+bool client_submit(Client *client, const Ad *cluster, Ad *const *jobs, size_t count,
+                   StrList *warnings, Error *error)
+{
+    AUTO(Message) request = {0};
+    AUTO(Message) reply = {0};
+    write_submission(cluster, jobs, count, &request);
+    if (!client_call(client, REQUEST_SUBMIT, &request, &reply, error))
+        return false;
+    message_get_list(&reply, "warning", warnings);
+    return true;
+}
+
+static void tell_reason(Client *client, const Message *notice)
+{
+    client_check_settings(client);
+    client->warn("%s", message_get(notice, "notice"));
+}
+
+bool client_await_turn(Client *client, const Ad *cluster, Ad *job, Message *plan, int *control,
+                       Error *error)
+{
+    AUTO(Message) request = {0};
+    write_submission(cluster, &job, 1, &request);
+    message_add(&request, "inside", getenv("ALLOT_JOB_ID"));
+    const Exchange exchange = {REQUEST_SUBMIT, &request, NO_DEADLINE, tell_reason, control};
+    return client_exchange(client, &exchange, plan, error) &&
+           (*control >= 0 || error_set(error, "too many files are open to start the job"));
+}
+
+bool client_control(Client *client, Control control, const char *reason, const JobId *ids,
+                    size_t count, ControlResult *results, Error *error)
+{
+    AUTO(Message) request = {0};
+    AUTO(Message) reply = {0};
+    message_add_int(&request, "control", control);
+    message_add(&request, "reason", reason);
+    for (size_t i = 0; i < count; i++)
+        message_add(&request, "job", job_id_text(ids[i]).text);
+    if (!client_call(client, REQUEST_CONTROL, &request, &reply, error))
+        return false;
+    const char *digits = message_get(&reply, "results");
+    if (!digits || strlen(digits) != count)
+        return error_set(error, "the daemon's reply does not cover every job");
+    for (size_t i = 0; i < count; i++) {
+        results[i] = (ControlResult)(digits[i] - '0');
+        /* The daemon that died may have done it, and only failed to say so. */
+        if (client->repeated && results[i] == CONTROL_ALREADY)
+            results[i] = CONTROL_DONE;
+    }
+    return true;
+}
+
+bool client_wait(Client *client, const Selection *selection, int64_t deadline_ms, bool *finished,
+                 Error *error)
+{
+    client_check_settings(client);
+    AUTO(Message) request = {0};
+    AUTO(Message) reply = {0};
+    selection_write(selection, &request);
+    /* Both share the clock. The daemon keeps the deadline, so even one of 0 gets a true answer. */
+    message_add_int(&request, "deadline_ms", deadline_ms);
+    const Exchange exchange = {REQUEST_WAIT, &request,
+                               deadline_ms > NO_DEADLINE - ANSWER_PATIENCE_MS
+                                   ? NO_DEADLINE
+                                   : deadline_ms + ANSWER_PATIENCE_MS};
+    if (!client_exchange(client, &exchange, &reply, error))
+        return false;
+    *finished = message_get_int(&reply, "finished", 0);
+    return true;
+}
+
+bool client_reconfig(Client *client, StrList *notes, Error *error)
+{
+    AUTO(StrList) environment = {0};
+    environment_capture(&environment);
+    AUTO(Message) request = {0};
+    AUTO(Message) reply = {0};
+    AUTO_FREE char *folder = getcwd(NULL, 0);
+    message_add(&request, "folder", folder);
+    message_add_list(&request, "variable", &environment);
+    client->settings_checked = !client_call(client, REQUEST_RECONFIG, &request, &reply, error);
+    message_get_list(&reply, "note", notes);
+    return !client->settings_checked;
+}
+
+bool client_shutdown(Client *client, bool *was_running, int64_t *running_jobs, Error *error)
+{
+    client->settings_checked = true;
+    client->fd = home_connect(&client->home);
+    *was_running = client->fd >= 0;
+    if (!*was_running)
+        return errno == ENOENT || errno == ECONNREFUSED ||
+               error_system(error, "cannot reach the daemon");
+    AUTO(Message) reply = {0};
+    if (!client_call(client, REQUEST_SHUTDOWN, NULL, &reply, error))
+        return false;
+    *running_jobs = message_get_int(&reply, "running", 0);
+    /* The daemon leaves this connection for the kernel to close. */
+    message_receive(client->fd, &reply, clock_ms() + ANSWER_PATIENCE_MS, NULL);
+    return errno != ETIMEDOUT || error_set(error, "the daemon agreed to stop, but is still there");
+}

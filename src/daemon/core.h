@@ -1,0 +1,45 @@
+/* What the daemon's parts share. Each event changes only memory. Then daemon.c takes a turn:
+ *
+ *     decide (dispatch.h)  ->  record (commit.h)  ->  act (runs.h)  ->  reply (server.h)
+ *
+ * so nothing is started, stopped, logged or acknowledged before it is on disk, and all that
+ * happened at about the same time shares one commit. */
+#pragma once
+
+#include <event2/event.h>
+
+#include "daemon/facts.h"
+#include "daemon/groups.h"
+#include "daemon/home.h"
+#include "daemon/logbook.h"
+#include "daemon/queue.h"
+
+typedef struct Node Node;
+typedef struct Server Server;
+
+typedef struct {
+    struct event_base *base;
+    Home home;
+    bool on_demand;
+    int64_t open_files; /* the soft limit that it was started with, for its jobs */
+    char *boot_id;
+
+    Store *store;
+    bool store_failing; /* the last commit failed, with this error */
+    Error store_error;
+
+    Queue queue;
+    Groups groups;
+    Logbook logbook;
+    Facts facts;
+    Run **runs;
+    size_t run_count;
+    StrList spent_runs; /* their folders, to remove once their ends are stored */
+
+    Node *node;
+    Server *server;
+    int64_t needed_ms; /* when it last had a client or a job to look after */
+    bool needs_dispatch;
+    bool commit_wanted; /* though nothing new has changed */
+    bool stopping;
+} Daemon;

@@ -1,0 +1,152 @@
+#include "daemon/dispatch.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "daemon/accounts.h"
+#include "daemon/after.h"
+#include "daemon/node.h"
+#include "daemon/runs.h"
+
+/* The scheduler's inputs, and the group behind each demand. */
+typedef struct {
+    Scene scene;
+    const Claim **claims;
+    Demand *demands;
+    Group **groups;
+    size_t count;
+} Line;
+
+static void line_clear(Line *line)
+{
+    free(line->claims);
+    free(line->demands);
+    free(line->groups);
+}
+DEFINE_AUTO(Line, line_clear)
+
+static Line empty_line(const Daemon *daemon, Run *const *runs, size_t count)
+{
+    Line line = {.claims = xcalloc(count, sizeof(Claim *))};
+    for (size_t i = 0; i < count; i++)
+        line.claims[i] = &runs[i]->claim;
+    line.scene =
+        (Scene){daemon->node->machine, line.claims, count, time(NULL), (uint64_t)clock_ms()};
+    return line;
+}
+
+static Line line_of(const Daemon *daemon)
+{
+    Line line = empty_line(daemon, daemon->runs, daemon->run_count);
+    const size_t most = HASH_COUNT(daemon->groups.table);
+    line.demands = xcalloc(most, sizeof(Demand));
+    line.groups = xcalloc(most, sizeof(Group *));
+    const char *owner = NULL;
+    double usage = 0;
+    for (Group *group = NULL; (group = groups_next(&daemon->groups, group));) {
+        if (group->waits_for_others)
+            continue;
+        if (!text_equal(owner, group->heap[0]->cluster->owner)) {
+            owner = group->heap[0]->cluster->owner;
+            usage = accounts_usage(daemon, owner, line.scene.now);
+        }
+        line.groups[line.count] = group;
+        line.demands[line.count] = group_demand(group);
+        line.demands[line.count++].usage = usage;
+    }
+    return line;
+}
+
+static bool dispatch_one(Daemon *daemon)
+{
+    AUTO(Line) line = line_of(daemon);
+    AUTO(Claim) claim = {0};
+    size_t chosen;
+    if (!line.count || !sched_next(&line.scene, line.demands, line.count, &chosen, &claim))
+        return false;
+    runs_assign(daemon, line.groups[chosen]->heap[0], &claim);
+    return true;
+}
+
+void dispatch_jobs(Daemon *daemon)
+{
+    if (daemon->node->scans_done) {
+        after_review(daemon);
+        while (dispatch_one(daemon))
+            continue;
+    }
+    daemon->needs_dispatch = false;
+}
+
+typedef struct {
+    const Group *group;
+    Wait wait;
+} GroupWait;
+
+struct Explanation {
+    GroupWait *items; /* in the order of the groups' addresses */
+    size_t count;
+};
+
+static int compare_groups(const void *left, const void *right)
+{
+    const uintptr_t a = (uintptr_t)((const GroupWait *)left)->group;
+    const uintptr_t b = (uintptr_t)((const GroupWait *)right)->group;
+    return (a > b) - (a < b);
+}
+
+Explanation *dispatch_explain(const Daemon *daemon)
+{
+    Explanation *explanation = NEW(Explanation);
+    explanation->items = xcalloc(HASH_COUNT(daemon->groups.table), sizeof(GroupWait));
+    AUTO(Line) line = line_of(daemon);
+    AUTO_FREE Wait *waits = xcalloc(line.count, sizeof(Wait));
+    const char *stall = !daemon->node->scans_done ? "waits for the GPU driver to answer"
+                        : daemon->store_failing   ? daemon->store_error.message
+                                                  : NULL;
+    if (!stall)
+        sched_explain(&line.scene, line.demands, line.count, waits);
+    for (size_t i = 0; i < line.count; i++)
+        explanation->items[explanation->count++] =
+            (GroupWait){line.groups[i], stall ? (Wait){xstrdup(stall)} : waits[i]};
+    for (const Group *group = NULL; (group = groups_next(&daemon->groups, group));)
+        if (group->waits_for_others)
+            explanation->items[explanation->count++] =
+                (GroupWait){group, {after_explain(daemon, group->heap[0])}};
+    qsort(explanation->items, explanation->count, sizeof(GroupWait), compare_groups);
+    return explanation;
+}
+
+const Wait *explanation_for(const Explanation *explanation, const Job *job)
+{
+    const GroupWait *found = bsearch(&(GroupWait){job->group}, explanation->items,
+                                     explanation->count, sizeof(GroupWait), compare_groups);
+    return &found->wait;
+}
+
+void explanation_destroy(Explanation *explanation)
+{
+    if (!explanation)
+        return;
+    for (size_t i = 0; i < explanation->count; i++)
+        free(explanation->items[i].wait.reason);
+    free(explanation->items);
+    free(explanation);
+}
+
+Wait dispatch_obstacle(const Daemon *daemon, const Ad *job, Run *const *runs, size_t count)
+{
+    AUTO(Line) line = empty_line(daemon, runs, count);
+    AUTO(Signature) signature = signature_of(daemon->node->machine, job);
+    const Demand demand = {.job = job,
+                           .id = job_id_of(job),
+                           .count = 1,
+                           .steers = signature.steers,
+                           .changes = signature.changes};
+    Wait wait = {0};
+    if (!sched_would_fit(&line.scene, &demand))
+        sched_explain(&line.scene, &demand, 1, &wait);
+    return wait;
+}

@@ -1,0 +1,29 @@
+/* Small things that outlast the daemon, each a text under a kind and a name. */
+#pragma once
+
+#include "store/store.h"
+
+/* A user's recent GPU time, by the user's name. */
+#define FACT_USAGE "usage"
+/* Why a person took a card out of service, by the card's key. */
+#define FACT_OFFLINE "offline"
+
+typedef struct Fact Fact;
+
+/* {0} is an empty set. */
+typedef struct {
+    Fact *items;
+    size_t count;
+    bool changed;
+} Facts;
+
+/* Valid until it is next set. NULL if there is none. */
+const char *facts_get(const Facts *facts, const char *kind, const char *name);
+/* A NULL value removes it. */
+void facts_set(Facts *facts, const char *kind, const char *name, const char *value);
+/* Adds the names of that kind. */
+void facts_names(const Facts *facts, const char *kind, StrList *names);
+
+void facts_store(const Facts *facts, Store *store);
+void facts_committed(Facts *facts);
+void facts_clear(Facts *facts);

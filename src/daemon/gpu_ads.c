@@ -1,0 +1,60 @@
+#include "daemon/gpu_ads.h"
+
+#include <stdlib.h>
+
+#include "daemon/node.h"
+#include "daemon/runs.h"
+#include "gpu/id.h"
+#include "sched/inventory.h"
+
+static size_t add_jobs(Ad *ad, const Daemon *daemon, const char *key)
+{
+    AUTO_FREE Expr **jobs = xcalloc(daemon->run_count, sizeof(Expr *));
+    size_t count = 0;
+    for (size_t i = 0; i < daemon->run_count; i++)
+        if (claim_holds(&daemon->runs[i]->claim, key))
+            jobs[count++] = expr_string(job_id_text(daemon->runs[i]->claim.job).text);
+    ad_set(ad, "Jobs", expr_list(jobs, count));
+    return count;
+}
+
+static void add_device(Ad *ad, const Device *device)
+{
+    if (device && device->smi_index != DEVICE_UNKNOWN)
+        ad_set_int(ad, "Index", device->smi_index);
+    if (device && device->simulated)
+        ad_set_bool(ad, "Simulated", true);
+}
+
+Ad *gpu_ad_of_asset(const Daemon *daemon, const Asset *asset)
+{
+    Ad *ad = ad_copy(asset->properties);
+    add_device(ad, asset->device);
+    const bool busy = add_jobs(ad, daemon, asset->key);
+    ad_set_int(ad, "Shares", asset->shares);
+    ad_set_string(ad, "State",
+                  asset->state == ASSET_OFFLINE   ? "Offline"
+                  : asset->state == ASSET_FOREIGN ? "Foreign"
+                  : busy                          ? "Busy"
+                                                  : "Free");
+    ad_set_string(ad, "Reason", asset->reason ? asset->reason : "");
+    return ad;
+}
+
+Ad *gpu_ad_of_left_out(const Daemon *daemon, const Device *device)
+{
+    const DeviceSet *devices = &daemon->node->machine->devices;
+    const IdStyle style =
+        daemon->node->settings->discovery.by_index ? ID_STYLE_UUID : ID_STYLE_SHORT_UUID;
+    AUTO_FREE char *id = device->uuid ? id_print(devices, device, style) : NULL;
+    Ad *ad = ad_new();
+    ad_set_string(ad, "Id", id ? id : device->bus_id ? device->bus_id : "unknown");
+    if (device->properties.name)
+        ad_set_string(ad, "DeviceName", device->properties.name);
+    add_device(ad, device);
+    add_jobs(ad, daemon, inventory_key_of(devices, device));
+    ad_set_int(ad, "Shares", 0);
+    ad_set_string(ad, "State", "Offline");
+    ad_set_string(ad, "Reason", device->problem);
+    return ad;
+}

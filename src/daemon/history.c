@@ -1,0 +1,91 @@
+#include "daemon/history.h"
+
+#include <stdlib.h>
+
+enum { PAGE_SIZE = 1000 };
+
+static bool span_of(Store *store, const Selection *selection, HistorySpan *span, Error *error)
+{
+    const bool by_id = selection->range_count && !selection->owners.count;
+    *span = by_id ? HISTORY_SPAN_EMPTY : (HistorySpan){0, INT64_MAX};
+    for (size_t i = 0; by_id && i < selection->range_count; i++) {
+        const JobRange *range = &selection->ranges[i];
+        const JobId last = {range->last_cluster,
+                            range->proc == EVERY_PROC ? INT64_MAX : range->proc};
+        if (!store_widen_span(store, (JobId){range->first_cluster, range->proc}, last, span, error))
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    const Selection *selection;
+    int64_t cluster; /* whose ad came last */
+    Message *reply;
+} Page;
+
+static void add_to_page(void *context, const EndedJob *job)
+{
+    Page *page = context;
+    if (!selection_contains(page->selection, job->id, job->owner))
+        return;
+    if (job->id.cluster != page->cluster)
+        message_add(page->reply, "cluster_ad", job->cluster_ad);
+    page->cluster = job->id.cluster;
+    message_add(page->reply, "ad", job->ad);
+}
+
+bool history_page(Store *store, const Selection *selection, const char *resume, Message *reply,
+                  Error *error)
+{
+    HistorySpan span;
+    if (resume) {
+        char *rest;
+        span.first = strtoll(resume, &rest, 10);
+        span.last = strtoll(rest, NULL, 10);
+    } else if (!span_of(store, selection, &span, error)) {
+        return false;
+    }
+    if (!store_read_history(store, &span, PAGE_SIZE, add_to_page, &(Page){selection, -1, reply},
+                            error))
+        return false;
+    AUTO_FREE char *next = xasprintf("%lld %lld", (long long)span.first, (long long)span.last);
+    message_add(reply, "resume", span.first <= span.last ? next : NULL);
+    return true;
+}
+
+typedef struct {
+    const Selection *selection;
+    void (*visit)(const Ad *job, void *context);
+    void *context;
+    int64_t cluster;
+    Ad *cluster_ad;
+} Reader;
+
+static void parse_and_visit(void *context, const EndedJob *ended)
+{
+    Reader *reader = context;
+    if (!selection_contains(reader->selection, ended->id, ended->owner))
+        return;
+    if (ended->id.cluster != reader->cluster) {
+        ad_unref(reader->cluster_ad);
+        reader->cluster_ad = ad_parse(ended->cluster_ad, NULL);
+        reader->cluster = ended->id.cluster;
+    }
+    OWNED(Ad) *job = ad_parse(ended->ad, NULL);
+    if (job) {
+        ad_set_parent(job, reader->cluster_ad);
+        reader->visit(job, reader->context);
+    }
+}
+
+bool history_each(Store *store, const Selection *selection,
+                  void (*visit)(const Ad *job, void *context), void *context, Error *error)
+{
+    Reader reader = {selection, visit, context, -1};
+    HistorySpan span;
+    const bool read = span_of(store, selection, &span, error) &&
+                      store_read_history(store, &span, INT64_MAX, parse_and_visit, &reader, error);
+    ad_unref(reader.cluster_ad);
+    return read;
+}

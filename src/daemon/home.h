@@ -1,0 +1,29 @@
+/* Where a daemon keeps its files, and how it and its clients meet. */
+#pragma once
+
+#include "base/error.h"
+
+/* Full paths, which it owns. Under $ALLOT_HOME the two are one. */
+typedef struct {
+    char *state;   /* the database and the jobs' files; may be on a network file system */
+    char *meeting; /* the socket and the locks; local, and not removed at logout */
+} Home;
+
+/* Makes the folders, and refuses one in which another user could meddle. */
+bool home_find(Home *home, Error *error);
+void home_clear(Home *home);
+DEFINE_AUTO(Home, home_clear)
+
+#define HOME_SOCKET "socket"
+
+/* Each returns a socket, or -1 with errno set. */
+int home_connect(const Home *home);
+int home_listen(const Home *home);
+void home_remove_socket(const Home *home);
+
+/* Held by a daemon for as long as it lives, and by a client while it starts one. */
+#define HOME_DAEMON_LOCK "daemon.lock"
+#define HOME_START_LOCK "start.lock"
+
+/* Returns the descriptor that holds the lock, or -1; errno is EWOULDBLOCK past the deadline. */
+int home_lock(const Home *home, const char *name, int64_t deadline_ms, Error *error);

@@ -1,0 +1,189 @@
+#include "daemon/intake.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "daemon/attend.h"
+#include "daemon/dispatch.h"
+#include "daemon/jobs.h"
+#include "daemon/node.h"
+#include "job/submit.h"
+
+enum {
+    /* A submission waits this long for the first scan, so that it can be warned. */
+    SCAN_PATIENCE_MS = 3000,
+    KINDS_CHECKED = 200,
+    WARNING_LIMIT = 5,
+};
+
+/* An id is free again once its client has gone without using it. */
+Outcome intake_reserve(Daemon *daemon, Connection *connection, Error *error)
+{
+    int last = daemon->queue.last_cluster;
+    for (Connection *each = NULL; (each = server_next(daemon->server, each));)
+        if (each != connection && each->reserved_cluster > last)
+            last = each->reserved_cluster;
+    if (last == INT32_MAX) {
+        error_set(error, "every job id has been used");
+        return OUTCOME_REFUSED;
+    }
+    connection->reserved_cluster = last + 1;
+    message_add_int(&connection->reply, "cluster", connection->reserved_cluster);
+    return OUTCOME_ANSWERED;
+}
+
+static bool parse(const Message *request, Submission *submission, Error *error)
+{
+    const char *cluster = message_get(request, "cluster_ad");
+    if (!cluster || !message_get(request, "token") || !message_get(request, "ad"))
+        return error_set(error, "the submission is incomplete");
+    if (!(submission->cluster = ad_parse(cluster, error)))
+        return false;
+    for (Field field = {0}; message_next(request, &field);) {
+        if (!text_equal(field.name, "ad"))
+            continue;
+        if (submission->count == SUBMIT_JOB_LIMIT)
+            return error_set(error, "a submission may have %d jobs at most", SUBMIT_JOB_LIMIT);
+        Ad *job = ad_parse(field.value, error);
+        if (!job)
+            return false;
+        ad_set_parent(job, submission->cluster);
+        *PUSH(submission->jobs, submission->count) = job;
+    }
+    return !job_is_attached(submission->cluster) || submission->count == 1 ||
+           error_set(error, "`allot run` takes one job");
+}
+
+/* What only the daemon may say of a job. */
+static void stamp(const Daemon *daemon, const Connection *connection, int id,
+                  const Submission *submission)
+{
+    static const char *const cluster_wide[] = {"Owner", "User", "ClusterId", "QDate",
+                                               "AllotCommand"};
+    const int64_t now = time(NULL);
+    const Ad *host = daemon->node->machine->slots[0].shared;
+    AUTO_FREE char *user = xasprintf("%s@%s", connection->user, ad_string(host, "UidDomain", ""));
+    ad_set_string(submission->cluster, "Owner", connection->user);
+    ad_set_string(submission->cluster, "User", user);
+    ad_set_int(submission->cluster, "ClusterId", id);
+    ad_set_int(submission->cluster, "QDate", now);
+    ad_set_int(submission->cluster, "EnteredCurrentStatus", now);
+    const char *machine = ad_string(host, "Machine", "");
+    for (size_t proc = 0; proc < submission->count; proc++) {
+        Ad *job = submission->jobs[proc];
+        for (size_t i = 0; i < COUNT_OF(cluster_wide); i++)
+            ad_remove(job, cluster_wide[i]);
+        const bool held = job_status_of(job) == JOB_HELD && !job_is_attached(job);
+        AUTO_FREE char *global_id = xasprintf("%s#%d.%zu#%lld", machine, id, proc, (long long)now);
+        ad_set_int(job, "ProcId", (int64_t)proc);
+        ad_set_int(job, "JobStatus", held ? JOB_HELD : JOB_IDLE);
+        ad_set_string(job, "GlobalJobId", global_id);
+    }
+}
+
+/* After a restart, the id that a client had reserved may be stored already, or another's. */
+static bool check_id(const Daemon *daemon, const Connection *connection, int64_t id, bool *repeated,
+                     Error *error)
+{
+    if (id && id == connection->reserved_cluster)
+        return true;
+    AUTO_FREE char *token = NULL;
+    if (!store_token_of(daemon->store, id, &token, error))
+        return false;
+    *repeated = text_equal(token, message_get(&connection->request, "token"));
+    bool taken = token || queue_find_cluster(&daemon->queue, id) || id < 1 ||
+                 id > (int64_t)daemon->queue.last_cluster + 10000 || id > INT32_MAX;
+    for (Connection *each = NULL; (each = server_next(daemon->server, each));)
+        taken |= each->reserved_cluster == id;
+    return *repeated || !taken ||
+           error_set(error, "the daemon was restarted and nothing was queued; submit it again");
+}
+
+static Cluster *enqueue(Daemon *daemon, int id, const char *token, const Submission *submission)
+{
+    Cluster *cluster = queue_add_cluster(&daemon->queue, id, ad_ref(submission->cluster), token);
+    for (size_t proc = 0; proc < submission->count; proc++)
+        queue_add_job(&daemon->queue, cluster, (int)proc, ad_ref(submission->jobs[proc]));
+    const int64_t now = time(NULL);
+    for (size_t proc = 0; proc < submission->count; proc++) {
+        logbook_add(&daemon->logbook, EVENT_SUBMITTED, cluster->jobs[proc]->ad, now);
+        jobs_update(daemon, cluster->jobs[proc]);
+    }
+    return cluster;
+}
+
+static void add_warnings(const Daemon *daemon, const Cluster *cluster, Message *reply)
+{
+    AUTO(StrList) told = {0};
+    const Group *previous = NULL;
+    size_t kinds = 0;
+    for (size_t i = 0; i < cluster->size && kinds < KINDS_CHECKED && told.count < WARNING_LIMIT;
+         i++) {
+        const Job *job = cluster->jobs[i];
+        if (i && job->group == previous)
+            continue;
+        previous = job->group;
+        kinds++;
+        const Wait obstacle = dispatch_obstacle(daemon, job->ad, NULL, 0);
+        AUTO_FREE char *reason = obstacle.reason;
+        if (!reason || strlist_contains(&told, reason))
+            continue;
+        AUTO_FREE char *warning = xasprintf(
+            "job %s is queued, but %s: %s", job_id_text(job_id(job)).text,
+            obstacle.never ? "can never run on this machine" : "cannot run for now", reason);
+        message_add(reply, "warning", warning);
+        strlist_add(&told, reason);
+    }
+}
+
+static Outcome acknowledge(Daemon *daemon, Connection *connection, Error *error)
+{
+    (void)connection;
+    if (!daemon->store_failing)
+        return OUTCOME_ANSWERED;
+    error_set(error, "nothing was queued: %s", daemon->store_error.message);
+    return OUTCOME_REFUSED;
+}
+
+static bool waits_for_scan(Daemon *daemon, Connection *connection)
+{
+    if (daemon->node->scans_done)
+        return false;
+    const int64_t patience_ends = connection->asked_ms + SCAN_PATIENCE_MS;
+    if (clock_ms() >= patience_ends)
+        return false;
+    server_wake_at(daemon, patience_ends);
+    return true;
+}
+
+Outcome intake_submit(Daemon *daemon, Connection *connection, Error *error)
+{
+    if (waits_for_scan(daemon, connection))
+        return server_park(connection, intake_submit);
+    AUTO(Submission) submission = {0};
+    bool repeated = false;
+    if (!parse(&connection->request, &submission, error))
+        return OUTCOME_REFUSED;
+    const int64_t id = ad_int(submission.cluster, "ClusterId", 0);
+    const bool attached = job_is_attached(submission.cluster);
+    if (!check_id(daemon, connection, id, &repeated, error))
+        return OUTCOME_REFUSED;
+    if (repeated && !attached)
+        return OUTCOME_ANSWERED;
+
+    stamp(daemon, connection, (int)id, &submission);
+    if (attached && !attend_admits(daemon, connection, submission.jobs[0], error) && !repeated)
+        return OUTCOME_REFUSED;
+    const Cluster *cluster =
+        repeated
+            ? NULL
+            : enqueue(daemon, (int)id, message_get(&connection->request, "token"), &submission);
+    connection->reserved_cluster = 0;
+    if (attached)
+        return attend_begin(daemon, connection, (JobId){id, 0}, error);
+    if (daemon->node->scans_done)
+        add_warnings(daemon, cluster, &connection->reply);
+    return server_park(connection, acknowledge);
+}

@@ -1,0 +1,31 @@
+/* The machine that the daemon serves: its settings, and the scans that find its GPUs. New settings
+ * take effect together with the scan that was made under them. */
+#pragma once
+
+#include "daemon/core.h"
+#include "daemon/settings.h"
+#include "daemon/task.h"
+
+struct Node {
+    Settings *settings;
+    Machine *machine; /* without GPUs until the first scan is in */
+    LaunchSettings *launch;
+    int64_t scans_done;
+
+    /* Private: */
+    Task *scan;
+    Settings *scanning; /* NULL for a scan under the present settings */
+    Settings *waiting;
+    bool scan_again;
+    StrList stuck_probes;
+};
+
+/* Reads the configuration from this process's environment, and begins the first scan. */
+bool node_start(Daemon *daemon, Error *error);
+void node_destroy(Node *node);
+
+/* Both return the value of `scans_done` at which their scan will be in. */
+int64_t node_rescan(Daemon *daemon);
+/* 0, with the old settings kept, if the new ones have a mistake. */
+int64_t node_reconfigure(Daemon *daemon, const StrList *environment, const char *folder,
+                         Error *error);

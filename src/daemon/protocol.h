@@ -1,0 +1,29 @@
+/* The requests that a daemon answers. Each is one message (base/message.h) whose "request" field
+ * names it; docs/architecture.md lists their fields. A reply with an "error" field is a refusal.
+ *
+ * Both sides skip fields that they do not know, so releases talk to each other. The version rises
+ * only when that is no longer enough. */
+#pragma once
+
+enum { PROTOCOL_VERSION = 1 };
+
+#define REQUEST_RESERVE "reserve"
+#define REQUEST_SUBMIT "submit"
+#define REQUEST_LAST "last"
+#define REQUEST_QUEUE "queue"
+#define REQUEST_HISTORY "history"
+#define REQUEST_SLOTS "slots"
+#define REQUEST_GPUS "gpus"
+#define REQUEST_CONTROL "control"
+#define REQUEST_WAIT "wait"
+#define REQUEST_RECONFIG "reconfig"
+#define REQUEST_SHUTDOWN "shutdown"
+
+typedef enum { CONTROL_REMOVE, CONTROL_FORCE_REMOVE, CONTROL_HOLD, CONTROL_RELEASE } Control;
+
+typedef enum {
+    CONTROL_DONE,        /* recorded; a running job may still be in its grace time */
+    CONTROL_NOT_FOUND,   /* not in the queue */
+    CONTROL_ALREADY,     /* it was already removed, or held */
+    CONTROL_WRONG_STATE, /* such as releasing a job that is not held, or holding a `run` job */
+} ControlResult;

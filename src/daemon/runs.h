@@ -1,0 +1,44 @@
+/* The jobs that hold a claim, and the daemon's side of their shepherds. */
+#pragma once
+
+#include "daemon/core.h"
+#include "daemon/task.h"
+#include "launch/run_folder.h"
+
+typedef enum {
+    RUN_ASSIGNED, /* until that is stored */
+    RUN_SHEPHERDED,
+    RUN_SWEEPING, /* its shepherd died, and its processes are being ended */
+} RunPhase;
+
+struct Run {
+    Daemon *daemon;
+    Job *job;
+    Claim claim;
+    char *name; /* of its folders: the job's id, and a token */
+    char *boot_id;
+    JobId inside; /* the job whose `allot run` this is; cluster 0 for none */
+    RunPhase phase;
+    bool adopted; /* from an earlier daemon */
+    bool told_to_stop;
+
+    int control;
+    struct event *shepherd_gone;
+    Task *sweep;
+    ProcessId first_process; /* read when it is needed */
+};
+
+/* Gives the job the claim, which is taken over, and marks it started. */
+void runs_assign(Daemon *daemon, Job *job, Claim *claim);
+/* For the store, and back. */
+void run_encode(const Run *run, Message *message);
+void runs_restore(Daemon *daemon, Job *job, const Message *message);
+/* After all are restored: finds their shepherds, or how they ended. */
+void runs_adopt(Daemon *daemon);
+
+/* After a commit: starts and stops what that commit has recorded. */
+void runs_act(Daemon *daemon);
+/* Forgets the run, and leaves its processes alone. */
+void runs_drop(Daemon *daemon, Run *run);
+/* The caller frees it. */
+char *run_folder_of(const Run *run);

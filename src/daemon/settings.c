@@ -1,0 +1,108 @@
+#include "daemon/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/environment.h"
+#include "base/files.h"
+#include "base/text.h"
+
+#define INVENTORY_PREFIX "MACHINE_RESOURCE_INVENTORY_"
+#define GPU_INVENTORY INVENTORY_PREFIX "GPUs"
+
+/* allot's own folder may have blanks in its path. */
+static void split_command(const char *text, StrList *argv)
+{
+    AUTO_FREE char *own = path_installed(DISCOVERY_PROGRAM);
+    const char *rest = text_after(text, own);
+    if (rest)
+        strlist_add(argv, own);
+    strlist_split(argv, rest ? rest : text, TEXT_BLANKS);
+}
+
+/* HTCondor's discovery program, wherever a site's file expects it, means allot's. */
+static bool read_inventory(Settings *settings, const char *knob, bool *found_flags, Error *error)
+{
+    const char *resource = knob + strlen(INVENTORY_PREFIX);
+    AUTO_FREE char *stated = xasprintf("MACHINE_RESOURCE_%s", resource);
+    AUTO_FREE char *text = NULL;
+    if (!config_string(settings->config, knob, &text, error))
+        return false;
+    AUTO(StrList) argv = {0};
+    split_command(text ? text : "", &argv);
+    if (!argv.count)
+        return true;
+    if (text_equal_nocase(knob, GPU_INVENTORY) &&
+        text_equal(path_base(argv.items[0]), path_base(DISCOVERY_PROGRAM))) {
+        strlist_remove(&argv, 0);
+        strlist_add_all(&settings->discovery_flags, &argv);
+        *found_flags = true;
+    } else if (!config_has(settings->config, stated)) {
+        InventoryProgram *program = PUSH(settings->programs, settings->program_count);
+        program->resource = xstrdup(text_equal_nocase(knob, GPU_INVENTORY) ? "GPUs" : resource);
+        strlist_add_all(&program->argv, &argv);
+    }
+    return true;
+}
+
+static bool read_inventories(Settings *settings, Error *error)
+{
+    const Config *config = settings->config;
+    StrList *flags = &settings->discovery_flags;
+    AUTO(StrList) knobs = {0};
+    config_names(config, INVENTORY_PREFIX, &knobs);
+    bool found_flags = false;
+    for (size_t i = 0; i < knobs.count; i++)
+        if (!read_inventory(settings, knobs.items[i], &found_flags, error))
+            return false;
+
+    /* Beside a site's own program, discovery still says which devices its ids are. */
+    AUTO_FREE char *extra = NULL;
+    if (!config_string(config, "GPU_DISCOVERY_EXTRA", &extra, error))
+        return false;
+    AUTO(StrList) extra_flags = {0};
+    strlist_split(&extra_flags, extra ? extra : "", TEXT_BLANKS);
+    if (!found_flags)
+        strlist_add_all(flags, &extra_flags);
+    strlist_split(flags, "-properties -nested", " ");
+    if (report_check_flags(flags, &settings->discovery, error))
+        return true;
+    const bool extra_is_sound = report_check_flags(&extra_flags, NULL, NULL);
+    return config_wrap(config, extra_is_sound ? GPU_INVENTORY : "GPU_DISCOVERY_EXTRA", error);
+}
+
+Settings *settings_load(const StrList *environment, const char *folder, Error *error)
+{
+    enum { YEAR = 365 * 86400 };
+    OWNED(Settings) *settings = NEW(Settings);
+    strlist_add_all(&settings->environment, environment);
+    const char *named = environment_get(environment, "ALLOT_CONFIG");
+    AUTO_FREE char *path = named && *named && folder ? path_join(folder, named) : NULL;
+    if (path)
+        environment_set(&settings->environment, "ALLOT_CONFIG", path);
+
+    const Config *config = settings->config =
+        config_load(&(ConfigSource){.environment = &settings->environment}, error);
+    const bool loaded =
+        config && read_inventories(settings, error) &&
+        config_int(config, "ALLOT_PROBE_TIMEOUT", 1, 86400, &settings->probe_seconds, error) &&
+        config_int(config, "ALLOT_IDLE_TIMEOUT", 0, YEAR, &settings->idle_seconds, error) &&
+        config_int(config, "PERIODIC_EXPR_INTERVAL", 1, YEAR, &settings->policy_seconds, error);
+    settings->fingerprint = loaded ? config_fingerprint(config) : 0;
+    return loaded ? TAKE(settings) : NULL;
+}
+
+void settings_destroy(Settings *settings)
+{
+    if (!settings)
+        return;
+    for (size_t i = 0; i < settings->program_count; i++) {
+        free(settings->programs[i].resource);
+        strlist_clear(&settings->programs[i].argv);
+    }
+    free(settings->programs);
+    strlist_clear(&settings->discovery_flags);
+    strlist_clear(&settings->environment);
+    config_destroy(settings->config);
+    free(settings);
+}

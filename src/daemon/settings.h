@@ -1,0 +1,29 @@
+/* A configuration that has been checked whole, with what the daemon itself reads from it. */
+#pragma once
+
+#include "gpu/report.h"
+#include "launch/plan.h"
+
+typedef struct {
+    char *resource;
+    StrList argv;
+} InventoryProgram;
+
+/* It owns everything in it. */
+typedef struct {
+    Config *config;
+    uint64_t fingerprint;
+    StrList environment; /* that it was read under */
+    StrList discovery_flags;
+    FlagSummary discovery;
+    InventoryProgram *programs;
+    size_t program_count;
+    int64_t probe_seconds;
+    int64_t idle_seconds;
+    int64_t policy_seconds;
+} Settings;
+
+/* A relative $ALLOT_CONFIG is taken from `folder`, which may be NULL. */
+Settings *settings_load(const StrList *environment, const char *folder, Error *error);
+void settings_destroy(Settings *settings);
+DEFINE_OWNED(Settings, settings_destroy)

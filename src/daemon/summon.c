@@ -1,0 +1,120 @@
+#include "daemon/summon.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/environment.h"
+#include "base/files.h"
+#include "base/message.h"
+#include "base/process.h"
+
+enum { START_TIMEOUT_MS = 120000, RESTART_PATIENCE_MS = 2000, START_TRIES = 5 };
+
+const char *summon_job_variable(void)
+{
+    static const char *const names[] = {"ALLOT_JOB_ID", "_CONDOR_JOB_AD", "_CONDOR_SLOT",
+                                        "SLURM_JOB_ID", "SLURM_JOBID"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (getenv(names[i]))
+            return names[i];
+    return NULL;
+}
+
+/* The daemon serves later callers too, so it must not see only what its first one may. */
+static void prepare_environment(const Home *home, StrList *environment)
+{
+    static const char *const masks[] = {"CUDA_VISIBLE_DEVICES",   "CUDA_DEVICE_ORDER",
+                                        "NVIDIA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+                                        "HIP_VISIBLE_DEVICES",    "GPU_DEVICE_ORDINAL"};
+    environment_capture(environment);
+    for (size_t i = 0; i < COUNT_OF(masks); i++)
+        environment_unset(environment, masks[i]);
+    if (getenv("ALLOT_HOME") && *getenv("ALLOT_HOME"))
+        environment_set(environment, "ALLOT_HOME", home->state);
+}
+
+/* The daemon answers on its standard output, once it listens or has failed. */
+static bool start_daemon(const Home *home, Error *error)
+{
+    AUTO(StrList) argv = {0};
+    AUTO(StrList) environment = {0};
+    strlist_adopt(&argv, path_installed("bin/allot"));
+    strlist_split(&argv, "daemon --" SUMMONED_OPTION, " ");
+    prepare_environment(home, &environment);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return error_system(error, "cannot start the daemon");
+    AUTO_CLOSE int from_daemon = ends[0];
+    const Spawn spawn = {argv.items, environment.items, {-1, ends[1], -1, -1, -1}, true};
+    const pid_t starter = process_spawn(&spawn, error);
+    close(ends[1]);
+    if (starter < 0)
+        return false;
+    process_wait(starter);
+    AUTO(Message) answer = {0};
+    if (!message_receive(from_daemon, &answer, clock_ms() + START_TIMEOUT_MS, NULL))
+        return errno == EPIPE ||
+               error_set(error, "the daemon did not start in time (see %s/daemon.log)",
+                         home->state);
+    const char *failure = message_get(&answer, "error");
+    return !failure || error_set(error, "%s", failure);
+}
+
+static bool is_absent(void)
+{
+    return errno == ENOENT || errno == ECONNREFUSED;
+}
+
+/* Started inside a job, it would see only the job's GPUs, and end with the job. */
+static int await_daemon(const Home *home, const char *job_variable, Error *error)
+{
+    for (const int64_t deadline = clock_ms() + RESTART_PATIENCE_MS; clock_ms() < deadline;) {
+        clock_sleep_ms(50);
+        const int fd = home_connect(home);
+        if (fd >= 0)
+            return fd;
+    }
+    error_set(error,
+              "no daemon is running, and none is started from inside a job (%s is set); "
+              "`allot daemon` serves the GPUs that this job has",
+              job_variable);
+    return -1;
+}
+
+static int connect_or_start(const Home *home, Error *error)
+{
+    int fd = home_connect(home);
+    if (fd < 0 && is_absent() && summon_job_variable())
+        return await_daemon(home, summon_job_variable(), error);
+    AUTO_CLOSE int turn = -1;
+    if (fd < 0 && is_absent()) {
+        if ((turn = home_lock(home, HOME_START_LOCK, clock_ms() + START_TIMEOUT_MS, error)) < 0)
+            return -1;
+        fd = home_connect(home);
+    }
+    for (int tries = 0; fd < 0 && is_absent() && tries < START_TRIES; tries++) {
+        if (!start_daemon(home, error))
+            return -1;
+        fd = home_connect(home);
+    }
+    if (fd < 0)
+        error_system(error, "cannot reach the daemon (see %s/daemon.log)", home->state);
+    return fd;
+}
+
+int summon_daemon(const Home *home, Error *error)
+{
+    AUTO_CLOSE int fd = connect_or_start(home, error);
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (fd >= 0 &&
+        (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 || peer.uid != geteuid())) {
+        error_set(error, "the daemon at %s is another user's", home->meeting);
+        return -1;
+    }
+    return fd_take(&fd);
+}

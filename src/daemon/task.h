@@ -1,0 +1,17 @@
+/* Work that may block, done in a forked child so that the daemon keeps answering. */
+#pragma once
+
+#include <event2/event.h>
+
+#include "base/message.h"
+
+typedef struct Task Task;
+
+/* Runs in the child, on a copy of the daemon's memory and with none of its descriptors. */
+typedef void TaskWork(void *context, Message *result);
+/* Runs in the daemon, and the task is gone. The result is NULL if the child died or never ran. */
+typedef void TaskDone(void *context, const Message *result);
+
+Task *task_start(struct event_base *base, TaskWork *work, TaskDone *done, void *context);
+/* `done` will not be called. The child ends with the daemon, at the latest. Accepts NULL. */
+void task_abandon(Task *task);

@@ -1,0 +1,188 @@
+"""The installed programs, with a daemon of their own on a fake machine.
+
+    job = allot.submit("sh", "-c", "echo hello")    # "1.0"
+    allot("wait", job)                              # fails the test unless it exits with 0
+    assert allot("logs", job).stdout == "hello\\n"
+    assert allot.ad(job)["ExitCode"] == 0
+"""
+
+import contextlib
+import fcntl
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+IDLE, RUNNING, REMOVED, COMPLETED, HELD = 1, 2, 3, 4, 5
+PATIENCE = 60
+
+
+def eventually(condition, what="the condition"):
+    """The first true value that the function gives."""
+    deadline = time.monotonic() + PATIENCE
+    pause = 0.005
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.1)
+    return value
+
+
+def process_state(pid):
+    """The letter that ps shows, or None once it is gone."""
+    try:
+        state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    except (FileNotFoundError, ProcessLookupError):
+        return None
+    return None if state in "ZX" else state
+
+
+def parent_of(pid):
+    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+
+
+class Gate:
+    """Jobs that run `gate.command` wait there until the test opens it."""
+
+    def __init__(self, path):
+        self._file = open(path, "w")
+        fcntl.flock(self._file, fcntl.LOCK_EX)
+        self.words = ["/usr/bin/flock", "--shared", str(path), "/bin/true"]
+        self.command = " ".join(self.words)
+
+    def open(self):
+        self._file.close()
+
+
+class Allot:
+    def __init__(self, prefix, folder, driver, config=""):
+        self.prefix = prefix
+        self.driver = driver
+        self.home = folder / "home"
+        self.folder = folder / "work"
+        self.config = folder / "config"
+        self.folder.mkdir(parents=True)
+        self._reports = folder / "sanitizer"
+        self._gates = []
+        self._clients = []
+        self.environment = {
+            "PATH": f"{prefix}/bin:{prefix}/libexec/allot/condor:/usr/bin:/bin",
+            "HOME": str(folder),
+            "ALLOT_HOME": str(self.home),
+            "ALLOT_CONFIG": str(self.config),
+            "ASAN_OPTIONS": f"log_path={self._reports}",
+            "UBSAN_OPTIONS": f"log_path={self._reports}",
+            **driver.environment,
+        }
+        self.configure(config)
+
+    def configure(self, text):
+        """Replaces the configuration; a running daemon needs `reconfig`."""
+        self.config.write_text(f"NUM_CPUS = 16\nMEMORY = 65536\n{text}\n")
+
+    def _options(self, words, env, options):
+        program = [] if str(words[0] if words else "").startswith("condor_") else ["allot"]
+        merged = {**self.environment, **(env or {})}
+        return {
+            "args": [*program, *(w if isinstance(w, bytes) else str(w) for w in words)],
+            "env": {name: value for name, value in merged.items() if value is not None},
+            "cwd": self.folder, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
+            "encoding": "utf-8", "errors": "surrogateescape",
+            **({} if "input" in options else {"stdin": subprocess.DEVNULL}), **options,
+        }
+
+    def __call__(self, *words, status=0, env=None, **options):
+        """Runs `allot WORDS`, or a condor_* program. A status of None accepts any."""
+        result = subprocess.run(timeout=PATIENCE, **self._options(words, env, options))
+        assert status in (None, result.returncode), result
+        return result
+
+    def start(self, *words, env=None, **options):
+        """The same in the background."""
+        self._clients.append(subprocess.Popen(**self._options(words, env, options)))
+        return self._clients[-1]
+
+    def submit(self, *command, options=(), **more):
+        """Queues a command, and gives its job's id."""
+        printed = self("submit", *options, "--", *command, **more).stdout.strip()
+        return printed if "." in printed else f"{printed}.0"
+
+    def submit_text(self, text):
+        """Queues a submit file, and gives its first job's id."""
+        return self("condor_submit", "-terse", self.write("job.sub", text)).stdout.split()[0]
+
+    def write(self, name, text):
+        path = self.folder / name
+        path.write_text(text)
+        return path
+
+    def script(self, name, body):
+        path = self.write(name, f"#!/bin/sh\n{body}\n")
+        path.chmod(0o755)
+        return path
+
+    def gate(self):
+        self._gates.append(Gate(self.folder / f"gate{len(self._gates)}"))
+        return self._gates[-1]
+
+    @property
+    def cuda_sees(self):
+        """A shell command that prints the full ids that CUDA shows, from any environment."""
+        return f"LD_LIBRARY_PATH={self.driver.folder} {self.driver.cuda_sees}"
+
+    def ads(self, *words):
+        return json.loads(self(*words, "-json").stdout or "[]")
+
+    def ad(self, job):
+        """From the queue, or else from the history."""
+        for command in ("q", "history"):
+            printed = self(command, job, "-json", status=None).stdout
+            if ads := json.loads(printed or "[]"):
+                return ads[0]
+        raise AssertionError(f"there is no job {job}")
+
+    def reaches(self, job, status):
+        """Waits for the job to have that JobStatus, and gives its ad."""
+        return eventually(lambda: (ad := self.ad(job))["JobStatus"] == status and ad,
+                          f"job {job} to have status {status}")
+
+    def read(self, name):
+        """Waits until a job has written a whole line to the file, and gives its text."""
+        path = self.folder / name
+        return eventually(lambda: path.exists() and (text := path.read_text()).endswith("\n")
+                          and text, name)
+
+    @property
+    def daemon_pid(self):
+        """None if no daemon is running."""
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            pid = int((self.home / "daemon.pid").read_text())
+            if b"daemon" in Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0"):
+                return pid
+        return None
+
+    def kill_daemon(self):
+        pid = self.daemon_pid
+        os.kill(pid, signal.SIGKILL)
+        eventually(lambda: not process_state(pid), "the daemon to die")
+
+    def close(self):
+        """Ends every client, job and daemon, and fails if a sanitizer found anything."""
+        for client in self._clients:
+            client.kill()
+            client.wait()
+            for stream in (client.stdin, client.stdout, client.stderr):
+                if stream:
+                    stream.close()
+        for gate in self._gates:
+            gate.open()
+        self.configure("")
+        if self.daemon_pid or list(self.home.glob("runs/*")):
+            self("rm", "-all", status=None)
+            self("wait", "-all", "--timeout", "30s", status=None)
+            eventually(lambda: not list(self.home.glob("runs/*")), "the jobs to end")
+            self("shutdown")
+        reports = self._reports.parent.glob(f"{self._reports.name}.*")
+        assert not "".join(path.read_text() for path in reports)
