@@ -81,7 +81,7 @@ Value match_evaluate(Match *match, Test test, const Expr *expr, const Asset *car
     const Ad *job = match->demand->job;
     eval_clear(&match->eval);
     if (test == TEST_REQUIRE_GPUS)
-        return eval_within(&match->eval, expr, card->properties, job, match->offer);
+        return eval_within(&match->eval, expr, card->properties, match->offer, job);
     OWNED(Ad) *slot = card ? ad_new_child(match->offer) : ad_ref(match->offer);
     if (card)
         ad_update(slot, card->aliases);
