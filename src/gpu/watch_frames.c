@@ -116,21 +116,22 @@ void watch_frame_xid(Buf *frames, WatchKind kind, const Device *device, int64_t 
 
 static void decode_processes(WatchUsage *usage, const Message *message)
 {
-    WatchProcess *process = NULL;
     for (Field field = {0}; message_next(message, &field);) {
         int64_t number;
         if (!text_to_int(field.value, &number))
             continue;
-        if (text_equal(field.name, "process")) {
-            process = PUSH(usage->processes, usage->process_count);
-            *process = (WatchProcess){number, DEVICE_UNKNOWN, DEVICE_UNKNOWN};
-        } else if (process && text_equal(field.name, "process.memory")) {
+        if (text_equal(field.name, "process"))
+            *PUSH(usage->processes, usage->process_count) =
+                (WatchProcess){number, DEVICE_UNKNOWN, DEVICE_UNKNOWN};
+        if (!usage->process_count)
+            continue;
+        WatchProcess *process = &usage->processes[usage->process_count - 1];
+        if (text_equal(field.name, "process.memory"))
             process->memory_bytes = number;
-        } else if (process && text_equal(field.name, "process.load")) {
+        else if (text_equal(field.name, "process.load"))
             process->load_percent = number;
-        } else if (process && text_equal(field.name, "process.graphics")) {
+        else if (text_equal(field.name, "process.graphics"))
             process->graphics_only = number;
-        }
     }
 }
 
@@ -144,8 +145,7 @@ bool watch_event_decode(WatchEvent *event, const Message *message)
     device_set_decode(&devices, message);
     if (!name || kind == COUNT_OF(kind_names) || devices.count != 1)
         return false;
-    watch_event_clear(event);
-    *event = (WatchEvent){
+    WatchEvent decoded = {
         .kind = (WatchKind)kind,
         .device = device_copy(&devices.items[0]),
         .reason = reason ? xstrdup(reason) : NULL,
@@ -155,7 +155,9 @@ bool watch_event_decode(WatchEvent *event, const Message *message)
                   .temperature_celsius = message_get_int(message, "temperature", DEVICE_UNKNOWN),
                   .processes_known = message_get_int(message, "listed", false)},
     };
-    decode_processes(&event->usage, message);
+    decode_processes(&decoded.usage, message);
+    watch_event_clear(event);
+    *event = decoded;
     return true;
 }
 

@@ -66,7 +66,7 @@ static bool read_slices(Follower *follower, Buf *frames)
     size_t found = 0, known = 0;
     nvml_meter_accepts(meter, NVML_CALL(&meter->nvml, mig_slots, follower->handle, &slots));
     for (unsigned slot = 0; slot < slots; slot++) {
-        NvmlDevice handle;
+        NvmlDevice handle = NULL;
         if (!nvml_meter_accepts(
                 meter, NVML_CALL(&meter->nvml, mig_by_slot, follower->handle, slot, &handle)))
             continue;
@@ -84,7 +84,7 @@ static bool read_slices(Follower *follower, Buf *frames)
 
 static void check_ecc(Follower *follower)
 {
-    unsigned long long count;
+    unsigned long long count = 0;
     if (nvml_meter_accepts(&follower->meter,
                            NVML_CALL(&follower->meter.nvml, ecc_errors, follower->handle,
                                      ECC_UNCORRECTED, ECC_SINCE_RESET, &count)))
@@ -95,7 +95,7 @@ static void check_ecc(Follower *follower)
 static void read_round(Follower *follower)
 {
     NvmlMeter *meter = &follower->meter;
-    unsigned mig = 0, pending, celsius;
+    unsigned mig = 0, pending, celsius = 0;
     nvml_meter_accepts(meter, NVML_CALL(&meter->nvml, mig_mode, follower->handle, &mig, &pending));
     AUTO(WatchUsage) usage = watch_usage_unknown();
     nvml_meter_read_holders(meter, follower->handle, &usage);

@@ -1,8 +1,8 @@
 # The fake driver, in fake/ of the build tree. It is never sanitized, since programs that are not
-# ours load it. NVIDIA's headers hold its prototypes, and fix its parameters.
+# ours load it. NVIDIA's headers hold its prototypes.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
-add_compile_options(-Wno-missing-prototypes -Wno-unused-parameter)
+add_compile_options(-Wno-missing-prototypes)
 include_directories(${PROJECT_SOURCE_DIR}/src)
 set(folder ${PROJECT_BINARY_DIR}/fake)
 

@@ -34,6 +34,8 @@ enum {
     ATTRIBUTE_CAPABILITY_MINOR = 76,
 };
 
+enum { CONTEXT_FLAGS_MASK = 0xFF };
+
 static const CUresult FAULT_CODES[] = {
     [FAULT_NONE] = CUDA_SUCCESS,
     [FAULT_UNSUPPORTED] = CUDA_ERROR_NOT_SUPPORTED,
@@ -110,6 +112,8 @@ static CUresult start(void)
 EXPORT CUresult cuInit(unsigned flags)
 {
     fault_log("cuInit");
+    if (flags)
+        return CUDA_ERROR_INVALID_VALUE;
     if (started == CUDA_ERROR_NOT_INITIALIZED)
         started = start();
     return started;
@@ -219,6 +223,8 @@ EXPORT CUresult cuCtxCreate_v2(Context **result, unsigned flags, int ordinal)
 {
     fault_log("cuCtxCreate");
     WITH_DEVICE(device, ordinal);
+    if (flags > CONTEXT_FLAGS_MASK)
+        return CUDA_ERROR_INVALID_VALUE;
     long long refusal = record_number(card_of(device), "context_error", CUDA_SUCCESS);
     refusal = record_number(device, "context_error", refusal);
     if (refusal)

@@ -94,7 +94,8 @@ EXPORT nvmlReturn_t nvmlDeviceGetMaxClockInfo(nvmlDevice_t handle, unsigned type
 EXPORT nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t handle, unsigned sensor, unsigned *value)
 {
     WITH_CARD(card, handle);
-    return give(card, "temperature", value);
+    return sensor == NVML_TEMPERATURE_GPU ? give(card, "temperature", value)
+                                          : NVML_ERROR_INVALID_ARGUMENT;
 }
 
 EXPORT nvmlReturn_t nvmlDeviceGetFanSpeed(nvmlDevice_t handle, unsigned *percent)
@@ -135,6 +136,8 @@ EXPORT nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t handle, unsigned ty
                                                 unsigned counter, unsigned long long *count)
 {
     WITH_CARD(card, handle);
+    if (counter > NVML_AGGREGATE_ECC)
+        return NVML_ERROR_INVALID_ARGUMENT;
     if (!record_says(card, "ecc", "on"))
         return NVML_ERROR_NOT_SUPPORTED;
     bool uncorrected = type == NVML_MEMORY_ERROR_TYPE_UNCORRECTED;

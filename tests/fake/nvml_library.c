@@ -115,11 +115,6 @@ EXPORT nvmlReturn_t nvmlInit_v2(void)
     return NVML_SUCCESS;
 }
 
-EXPORT nvmlReturn_t nvmlInitWithFlags(unsigned flags)
-{
-    return nvmlInit_v2();
-}
-
 EXPORT nvmlReturn_t nvmlShutdown(void)
 {
     OR_RETURN(nvml_enter(__func__));

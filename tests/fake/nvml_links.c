@@ -119,5 +119,7 @@ EXPORT nvmlReturn_t nvmlDeviceGetMemoryAffinity(nvmlDevice_t handle, unsigned wo
                                                 unsigned long *mask, unsigned scope)
 {
     WITH_CARD(card, handle);
+    if (scope > NVML_AFFINITY_SCOPE_SOCKET)
+        return NVML_ERROR_INVALID_ARGUMENT;
     return fill_mask(record_text(card, "numa", NULL), words, mask);
 }

@@ -112,7 +112,7 @@ EXPORT nvmlReturn_t nvmlDeviceGetProcessUtilization(nvmlDevice_t handle,
         if (users.items[i].load && (*count)++ < room)
             samples[*count - 1] = (nvmlProcessUtilizationSample_t){
                 .pid = users.items[i].pid, .timeStamp = now_us(), .smUtil = users.items[i].load};
-    if (*count == 0)
+    if (*count == 0 || seen >= now_us())
         return NVML_ERROR_NOT_FOUND;
     return *count > room ? NVML_ERROR_INSUFFICIENT_SIZE : NVML_SUCCESS;
 }
@@ -166,12 +166,12 @@ PROCESS_LIST(nvmlDeviceGetMPSComputeRunningProcesses_v3, USE_MPS, nvmlProcessInf
 
 #ifndef FAKE_USE_REAL_HEADER
 /* Programs only look for these two, to recognise the drivers with long process records. */
-EXPORT nvmlReturn_t nvmlDeviceGetConfComputeMemSizeInfo(nvmlDevice_t handle, void *result)
+EXPORT nvmlReturn_t nvmlDeviceGetConfComputeMemSizeInfo(void)
 {
     return NVML_ERROR_NOT_SUPPORTED;
 }
 
-EXPORT nvmlReturn_t nvmlDeviceGetRunningProcessDetailList(nvmlDevice_t handle, void *result)
+EXPORT nvmlReturn_t nvmlDeviceGetRunningProcessDetailList(void)
 {
     return NVML_ERROR_NOT_SUPPORTED;
 }

@@ -61,6 +61,11 @@ typedef struct {
     size_t *size;
 } Answer;
 
+static Answer answer_in(size_t room, void *value, size_t *size)
+{
+    return (Answer){.room = room, .value = value, .size = size};
+}
+
 static int give(Answer answer, const void *bytes, size_t size)
 {
     if (answer.value && answer.room < size)
@@ -119,7 +124,7 @@ EXPORT int clGetPlatformIDs(unsigned room, const Record **platforms, unsigned *c
 EXPORT int clGetPlatformInfo(const Record *platform, unsigned query, size_t room, void *value,
                              size_t *size)
 {
-    return look_up_text((Answer){room, value, size}, platform, PLATFORM_TEXTS, query);
+    return look_up_text(answer_in(room, value, size), platform, PLATFORM_TEXTS, query);
 }
 
 EXPORT int clGetDeviceIDs(const Record *platform, uint64_t types, unsigned room,
@@ -141,7 +146,7 @@ EXPORT int clGetDeviceInfo(const Record *device, unsigned query, size_t room, vo
 {
     if (fault_meet(device, __func__))
         return CL_OUT_OF_RESOURCES;
-    Answer answer = {room, value, size};
+    Answer answer = answer_in(room, value, size);
     bool has_uuid = record_text(device, "uuid", NULL), has_pci = record_text(device, "pci", NULL);
     unsigned char uuid[16];
     card_uuid_bytes(device, uuid);
