@@ -11,7 +11,7 @@ static int run(Invocation *invocation, Error *error)
 
 const Command command_exec = {
     .name = "exec",
-    .summary = "start an HTCondor job on exactly its slot's GPUs",
+    .summary = "Start an HTCondor job on exactly its slot's GPUs",
     .usage = "COMMAND [ARGUMENT...]",
     .details = "This is the job wrapper that `allot pool-config` sets up. It reads the slot's and\n"
                "the job's ads, sets the GPU variables, and becomes COMMAND. If it cannot work out\n"

@@ -42,7 +42,7 @@ static int run(Invocation *invocation, Error *error)
 
 const Command command_pool_config = {
     .name = "pool-config",
-    .summary = "print the configuration that makes allot an HTCondor node's GPU layer",
+    .summary = "Print the file that makes allot an HTCondor node's GPU layer",
     .usage = "[--only PARTS]",
     .details = "The file must be read after the site's own GPU settings. It needs no allot daemon.",
     .example = "allot pool-config | sudo tee /etc/condor/config.d/99-allot",

@@ -218,14 +218,6 @@ bool visibility_changes(const Visibility *visibility, StrList *changes, StrList 
     return true;
 }
 
-bool visibility_is_twin(const char *change)
-{
-    for (size_t i = 0; i < COUNT_OF(twin_prefixes); i++)
-        if (text_after(change, twin_prefixes[i]))
-            return true;
-    return false;
-}
-
 bool visibility_parse_form(const char *text, IdsForm *form, Error *error)
 {
     if (!text_equal_nocase(text, "uuid") && !text_equal_nocase(text, "index"))

@@ -30,5 +30,3 @@ bool visibility_changes(const Visibility *visibility, StrList *changes, StrList 
                         Error *error);
 /* Adds any other change, such as ALLOT_JOB_ID's, in the same way. */
 void visibility_add_with_twins(StrList *changes, const char *change);
-/* Whether a change is such a twin, which a Docker or Podman command can leave out. */
-bool visibility_is_twin(const char *change);

@@ -67,7 +67,7 @@ TEST(a_bad_rule_is_refused_with_its_place)
     }
 }
 
-TEST(forms_and_twins_are_recognised)
+TEST(a_form_of_id_is_read_in_any_case)
 {
     IdsForm form = IDS_UUID;
     Error error = {""};
@@ -75,8 +75,6 @@ TEST(forms_and_twins_are_recognised)
     assert_int_equal(form, IDS_INDEX);
     assert_false(visibility_parse_form("indices", &form, &error));
     assert_contains(error.message, "try uuid or index");
-    assert_true(visibility_is_twin("SINGULARITYENV_HIP_VISIBLE_DEVICES"));
-    assert_false(visibility_is_twin("HIP_VISIBLE_DEVICES=0"));
 }
 
 int main(void)
@@ -86,7 +84,7 @@ int main(void)
         cmocka_unit_test(the_value_for_no_resource_goes_through_the_rules),
         cmocka_unit_test(nvidias_variables_are_rewritten_only_on_request),
         cmocka_unit_test(a_bad_rule_is_refused_with_its_place),
-        cmocka_unit_test(forms_and_twins_are_recognised),
+        cmocka_unit_test(a_form_of_id_is_read_in_any_case),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
