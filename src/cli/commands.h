@@ -22,6 +22,7 @@
     X(release) \
     \
     /* settings */ \
+    X(config) \
     X(reconfig) \
     \
     /* the machine */ \

@@ -94,28 +94,26 @@ static bool take_setting(Config *config, const char *name, Error *error)
     return true;
 }
 
-static const char *knob_like(const char *name)
+/* Most unknown names are other daemons' knobs, but not one that begins ALLOT_, and hardly one that
+ * is a single slip away from a knob. */
+static bool check_spelling(Config *config, const Macro *macro, Error *error)
 {
-    Suggestion suggestion = {.typed = name};
-    for (size_t i = 0; i < knob_count; i++)
-        if (!strchr(knobs[i].name, '<'))
-            suggestion_offer(&suggestion, knobs[i].name);
-    return text_equal_nocase(suggestion.best, name) ? NULL : suggestion.best;
-}
-
-/* No other daemon could be meant by one of these. */
-static bool check_own_knobs(const Config *config, Error *error)
-{
-    for (const Macro *macro = NULL; (macro = macros_next(config->macros, macro));) {
-        const char *name = config_bare_name(macro->name);
-        if (macro->used || !text_after_nocase(name, "ALLOT_") || knob_find(name))
-            continue;
-        if (knob_like(name))
-            error_set(error, "allot has no knob %s (did you mean %s?)", name, knob_like(name));
-        else
-            error_set(error, "allot has no knob %.80s (`allot config -all` lists them)", name);
-        return origin_wrap(macro->origin, error);
-    }
+    const char *name = config_bare_name(macro->name);
+    if (macro->used || origin_is_built_in(macro->origin) || knob_find(name))
+        return true;
+    const bool is_ours = text_after_nocase(name, "ALLOT_") != NULL;
+    const Suggestion meant = knob_resembling(name);
+    if (!is_ours && meant.distance != 1)
+        return true;
+    Error fault;
+    if (meant.best)
+        error_set(&fault, "allot has no knob %s (did you mean %s?)", name, meant.best);
+    else
+        error_set(&fault, "allot has no knob %.80s (`allot config --all` lists them)", name);
+    origin_wrap(macro->origin, &fault);
+    if (is_ours)
+        return error_set(error, "%s", fault.message);
+    strlist_add(&config->warnings, fault.message);
     return true;
 }
 
@@ -129,7 +127,10 @@ bool config_audit(Config *config, Error *error)
         if (name && has_effect(advertised, name) && !take_setting(config, name, error))
             return false;
     }
-    return check_own_knobs(config, error);
+    for (const Macro *macro = NULL; (macro = macros_next(config->macros, macro));)
+        if (!check_spelling(config, macro, error))
+            return false;
+    return true;
 }
 
 void config_unused(const Config *config, StrList *lines)
@@ -138,11 +139,7 @@ void config_unused(const Config *config, StrList *lines)
         if (macro->used || origin_is_built_in(macro->origin))
             continue;
         AUTO_FREE char *place = origin_text(macro->origin);
-        const char *meant = knob_like(config_bare_name(macro->name));
-        if (meant)
-            strlist_addf(lines, "%s: %s (did you mean %s?)", place, macro->name, meant);
-        else
-            strlist_addf(lines, "%s: %s", place, macro->name);
+        strlist_addf(lines, "%s: %s", place, macro->name);
     }
     strlist_add_all(lines, &config->ignored);
 }

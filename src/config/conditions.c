@@ -22,9 +22,8 @@ static bool test_defined(Macros *macros, const char *name, bool *holds, Error *e
     const char *template = after_keyword(name, "use");
     if (template && *template) {
         *holds = template_exists(template);
-    } else if (strpbrk(name, TEXT_BLANKS)) {
-        return error_set(error, "`defined` takes one name, not \"%.80s\" (nest two `if`s for two)",
-                         name);
+    } else if (strstr(name, "&&") || strstr(name, "||") || strstr(name, " #")) {
+        return error_set(error, "`defined` takes one name and nothing more, not \"%.80s\"", name);
     } else {
         /* `if defined $(X)` leaves X's value here, which counts unless it reads as a name. */
         const Macro *macro = macros_use(macros, name);

@@ -35,12 +35,17 @@ static void add_chain(Buf *chain, const Frame *frame, const Macro *first)
     buf_addf(chain, "%s (%s) -> ", frame->macro->name, place);
 }
 
-static bool check_no_cycle(const Expansion *expansion, const Macro *macro)
+static bool is_being_expanded(const Expansion *expansion, const Macro *macro)
 {
     const Frame *frame = expansion->innermost;
     while (frame && frame->macro != macro)
         frame = frame->outer;
-    if (!frame)
+    return frame != NULL;
+}
+
+static bool check_no_cycle(const Expansion *expansion, const Macro *macro)
+{
+    if (!expansion->innermost || !is_being_expanded(expansion, macro))
         return true;
     AUTO(Buf) chain = {0};
     add_chain(&chain, expansion->innermost, macro);
@@ -101,6 +106,12 @@ bool expansion_add_argument(Expansion *expansion, Span argument, Buf *output)
             return add_macro_or(expansion, macro, fallback, output);
     }
     return expansion_add(expansion, argument, output);
+}
+
+bool expansion_add_folder(Expansion *expansion, Buf *output)
+{
+    const Macro *folder = macros_use(expansion->macros, "initialdir");
+    return !folder || is_being_expanded(expansion, folder) || add_macro(expansion, folder, output);
 }
 
 static bool add_call(Expansion *expansion, MacroFunction *function, const Reference *reference,

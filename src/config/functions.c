@@ -188,7 +188,12 @@ static bool call_choice(Call *call, Buf *output)
 {
     int64_t index;
     AUTO(StrList) choices = {0};
-    if (!take_int(call, &index) || !take_choices(call, &choices))
+    if (!take_int(call, &index))
+        return false;
+    const Span list = call->arguments.start ? span_trimmed(call->arguments) : span_of("");
+    if (span_is_name(list) && !macros_use_span(call->expansion->macros, list))
+        return error_set(call->expansion->error, "it needs choices, or a macro that lists them");
+    if (!take_choices(call, &choices))
         return false;
     if ((uint64_t)index >= choices.count)
         return error_set(call->expansion->error,

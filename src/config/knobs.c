@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/text.h"
-
 /* A name comes before any pattern that it fits. docs/configuration.md lists the same knobs. */
 const Knob knobs[] = {
     /* The machine */
@@ -105,4 +103,19 @@ const Knob *knob_find(const char *name)
 const char *knob_attribute(const Knob *knob, const char *name)
 {
     return text_ends_with(knob->name, "<attr>") ? fit(knob->name, name) : NULL;
+}
+
+Suggestion knob_resembling(const char *name)
+{
+    Suggestion suggestion = {.typed = name};
+    const size_t length = strlen(name);
+    for (size_t i = 0; i < knob_count; i++) {
+        const char *known = knobs[i].name;
+        const size_t known_length = strlen(known);
+        /* Short names are near to other daemons' knobs, as START is to STARTD. */
+        if (known_length > 5 && known_length <= length + 2 && length <= known_length + 2 &&
+            !strchr(known, '<'))
+            suggestion_offer(&suggestion, known);
+    }
+    return suggestion.distance ? suggestion : (Suggestion){.typed = name};
 }

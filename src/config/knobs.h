@@ -1,7 +1,7 @@
 /* The one table of the knobs that have an effect in allot. */
 #pragma once
 
-#include "base/memory.h"
+#include "base/text.h"
 
 #define GPU_INVENTORY_WITH(flags)                                                                  \
     "$(LIBEXEC)/condor_gpu_discovery " flags " -properties $(GPU_DISCOVERY_EXTRA)"
@@ -22,3 +22,5 @@ extern const size_t knob_count;
 const Knob *knob_find(const char *name);
 /* What <attr> stands for in a name that fits such a row, as GPUSlot does in SLOT2_GPUSlot. */
 const char *knob_attribute(const Knob *knob, const char *name);
+/* The knob that a mistyped name probably meant. */
+Suggestion knob_resembling(const char *name);

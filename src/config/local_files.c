@@ -1,7 +1,6 @@
 #include "config/local_files.h"
 
 #include <errno.h>
-#include <pcre2.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,10 +8,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "config/inspect.h"
+#include "config/pattern.h"
 #include "config/textfile.h"
-
-DEFINE_OWNED(pcre2_code, pcre2_code_free)
-DEFINE_OWNED(pcre2_match_data, pcre2_match_data_free)
 
 enum { SOURCE_LIMIT = 1000 };
 
@@ -27,22 +24,16 @@ typedef struct {
 static const char usual_exclusions[] =
     "^[.#]|(~|\\.(pl|py|sh|rpmsave|rpmnew|dpkg-old|dpkg-dist|cfsaved))$";
 
-static pcre2_code *compile_exclusions(const Config *config, Error *error)
+static Pattern *compile_exclusions(const Config *config, Error *error)
 {
     static const char knob[] = "LOCAL_CONFIG_DIR_EXCLUDE_REGEXP";
     AUTO_FREE char *pattern = NULL;
     if (!config_string(config, knob, &pattern, error))
         return NULL;
-    int problem;
-    PCRE2_SIZE offset;
-    pcre2_code *code = pcre2_compile((PCRE2_SPTR)(pattern ? pattern : usual_exclusions),
-                                     PCRE2_ZERO_TERMINATED, 0, &problem, &offset, NULL);
-    if (!code) {
-        PCRE2_UCHAR cause[256];
-        pcre2_get_error_message(problem, cause, sizeof cause);
-        config_error(config, knob, error, "%s", (const char *)cause);
-    }
-    return code;
+    Pattern *exclusions = pattern_new(pattern ? pattern : usual_exclusions, false, error);
+    if (!exclusions)
+        config_wrap(config, knob, error);
+    return exclusions;
 }
 
 static bool read_file(const Locals *locals, const char *path, const char *knob, Error *error)
@@ -61,15 +52,13 @@ static bool read_folder(const Locals *locals, const char *item, Error *error)
     AUTO(StrList) names = {0};
     if (!folder_list(folder, &names, error))
         return errno == ENOENT || config_wrap(locals->config, "LOCAL_CONFIG_DIR", error);
-    OWNED(pcre2_code) *exclusions = compile_exclusions(locals->config, error);
+    OWNED(Pattern) *exclusions = compile_exclusions(locals->config, error);
     if (!exclusions)
         return false;
-    OWNED(pcre2_match_data) *match = pcre2_match_data_create(1, NULL);
     for (size_t i = 0; i < names.count; i++) {
         AUTO_FREE char *path = path_join(folder, names.items[i]);
         struct stat status;
-        if (pcre2_match(exclusions, (PCRE2_SPTR)names.items[i], PCRE2_ZERO_TERMINATED, 0, 0, match,
-                        NULL) >= 0 ||
+        if (pattern_matches(exclusions, names.items[i]) ||
             (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
             continue;
         if (!read_file(locals, path, "LOCAL_CONFIG_DIR", error))

@@ -23,6 +23,7 @@ static unsigned hash_ignoring_case(const char *name, size_t length)
 typedef struct {
     Macro macro;
     Buf value;
+    size_t counted; /* its part of `stored` */
     char *(*compute)(void);
     bool hidden; /* an earlier definition, kept for a function that refers to it */
     UT_hash_handle hh;
@@ -35,7 +36,14 @@ struct Macros {
     const char *scope;
     bool has_prefixed_names;
     uint64_t revision;
+    size_t stored; /* bytes in all values */
+    size_t copied; /* bytes that self-references have repeated */
 };
+
+/* Each line may double a value, so a short file could otherwise fill the memory or run for hours.
+ */
+enum { STORED_LIMIT = 256 << 20 };
+static const size_t copied_limit = (size_t)2 << 30;
 
 char *origin_text(Origin origin)
 {
@@ -122,7 +130,10 @@ static Entry *put(Macros *macros, const char *name, const char *value)
         HASH_ADD_KEYPTR(hh, macros->entries, entry->name, (unsigned)length, entry);
         macros->has_prefixed_names |= strchr(name, '.') != NULL;
     }
+    macros->stored -= entry->counted;
     set_value(entry, value);
+    entry->counted = entry->value.length;
+    macros->stored += entry->counted;
     return entry;
 }
 
@@ -147,12 +158,12 @@ static const Macro *earlier_definition(const Redefinition *next, Span written)
 
 static void add_as_written(Buf *value, const Macro *macro)
 {
-    for (const char *at = macro->value; *at; at++) {
-        if (macro->literal && *at == '$')
-            buf_add(value, "$(DOLLAR)");
-        else
-            buf_add_char(value, *at);
+    const char *at = macro->value;
+    for (const char *dollar; macro->literal && (dollar = strchr(at, '$')); at = dollar + 1) {
+        buf_add_bytes(value, at, (size_t)(dollar - at));
+        buf_add(value, "$(DOLLAR)");
     }
+    buf_add(value, at);
 }
 
 /* A function takes a name, not text, so the earlier definition stays under a name of its own. */
@@ -185,6 +196,7 @@ static const char *replace_reference(Redefinition *next, Span text)
         return text.start + 1 + doubled;
     }
     const Macro *earlier = earlier_definition(next, name);
+    next->macros->copied += earlier ? strlen(earlier->value) : 0;
     if (span_length(reference.function)) {
         buf_add_bytes(&next->value, text.start, (size_t)(name.start - text.start));
         add_hidden_name(next, earlier);
@@ -197,23 +209,34 @@ static const char *replace_reference(Redefinition *next, Span text)
     return reference.end;
 }
 
-static bool replace_self_references(Redefinition *next, Span text)
+static bool check_limits(const Redefinition *next, Error *error)
+{
+    if (next->value.length > EXPAND_SIZE_LIMIT)
+        return error_set(error, "the value passes the limit of %d MB", EXPAND_SIZE_LIMIT >> 20);
+    if (next->macros->stored > STORED_LIMIT)
+        return error_set(error, "all values together pass the limit of %d MB", STORED_LIMIT >> 20);
+    if (next->searched / 8 > EXPAND_SIZE_LIMIT || next->macros->copied > copied_limit)
+        return error_set(error, "its references take too much work to follow");
+    return true;
+}
+
+static bool replace_self_references(Redefinition *next, Span text, Error *error)
 {
     for (const char *dollar; (dollar = memchr(text.start, '$', span_length(text)));) {
         buf_add_bytes(&next->value, text.start, (size_t)(dollar - text.start));
         text.start = replace_reference(next, (Span){dollar, text.end});
-        if (next->value.length > EXPAND_SIZE_LIMIT || next->searched / 8 > EXPAND_SIZE_LIMIT)
+        if (!check_limits(next, error))
             return false;
     }
     buf_add_bytes(&next->value, text.start, span_length(text));
-    return next->value.length <= EXPAND_SIZE_LIMIT;
+    return check_limits(next, error);
 }
 
 bool macros_define(Macros *macros, const char *name, const char *value, Origin origin, Error *error)
 {
     const char *dot = macros->scope ? strchr(name, '.') : NULL;
     Redefinition next = {.macros = macros, .name = name, .bare_name = dot ? dot + 1 : name};
-    const bool fits = replace_self_references(&next, span_of(value));
+    const bool fits = replace_self_references(&next, span_of(value), error);
     if (fits) {
         Macro *macro = &put(macros, name, buf_text(&next.value))->macro;
         macro->origin = (Origin){macros_keep_name(macros, origin.file), origin.line};
@@ -222,8 +245,7 @@ bool macros_define(Macros *macros, const char *name, const char *value, Origin o
         macros->revision++;
     }
     buf_clear(&next.value);
-    return fits || error_set(error, "%s: the value passes the limit of %d MB", name,
-                             EXPAND_SIZE_LIMIT >> 20);
+    return fits || error_wrap(error, "%.80s", name);
 }
 
 static Entry *put_literal(Macros *macros, const char *name, const char *value, unsigned live)

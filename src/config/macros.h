@@ -36,8 +36,8 @@ Macros *macros_new(void);
 void macros_destroy(Macros *macros);
 DEFINE_OWNED(Macros, macros_destroy)
 
-/* NAME = VALUE. A $(NAME) in the value stands for what the name held before. Fails only if the
- * value grows past the limit. */
+/* NAME = VALUE. A $(NAME) in the value stands for what the name held before. Fails only past a
+ * limit on size or work. */
 bool macros_define(Macros *macros, const char *name, const char *value, Origin origin,
                    Error *error);
 /* Sets text that is never expanded, such as a queue item. `live` is zero, or bits of the caller's

@@ -53,6 +53,16 @@ static char *path_in(Call *call, Span argument)
     return span_copy(path);
 }
 
+static char *full_path(Call *call, const char *path)
+{
+    AUTO(Buf) folder = {0};
+    if (!expansion_add_folder(call->expansion, &folder))
+        return NULL;
+    AUTO_FREE char *here = get_current_dir_name();
+    AUTO_FREE char *start = path_join(here ? here : ".", buf_text(&folder));
+    return path_join(start, path);
+}
+
 static void replace_all(char *text, char from, char to)
 {
     while ((text = strchr(text, from)))
@@ -98,8 +108,9 @@ bool call_path_parts(Call *call, Buf *output)
         return false;
     if (parts.unix_slashes)
         replace_all(path, '\\', '/');
-    AUTO_FREE char *here = parts.full && *path ? get_current_dir_name() : NULL;
-    AUTO_FREE char *full = here ? path_join(here, path) : TAKE(path);
+    AUTO_FREE char *full = parts.full && *path && *path != '/' ? full_path(call, path) : TAKE(path);
+    if (!full)
+        return false;
     AUTO_FREE char *selected = span_copy(select_parts(full, parts));
     if (parts.windows_slashes)
         replace_all(selected, '/', '\\');

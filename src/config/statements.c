@@ -91,20 +91,29 @@ static bool assign(const StatementReader *reader, const Statement *statement, co
     return macros_define(reader->macros, buf_text(&name), value, statement->origin, error);
 }
 
-static bool refuse_statement(const StatementReader *reader, const Statement *statement,
-                             Error *error)
+/* The keyword that the statement's first word is, or nearly is; or NULL. */
+static const char *keyword_meant(const StatementReader *reader, const Statement *statement)
 {
+    static const char *const keywords[] = {"queue", "include", "use", "elif", "else", "endif"};
     AUTO_FREE char *word = xstrndup(statement->text, strcspn(statement->text, ":" TEXT_BLANKS));
     Suggestion suggestion = {.typed = word};
-    static const char *const keywords[] = {"queue", "include", "use", "elif", "else", "endif"};
     for (size_t i = reader->queue ? 0 : 1; i < COUNT_OF(keywords); i++)
         suggestion_offer(&suggestion, keywords[i]);
-    AUTO_FREE char *fix = text_equal_nocase(word, "use") ? xstrdup("write use CATEGORY : NAME")
-                          : text_equal_nocase(word, "include") ? xstrdup("write include : FILE")
-                          : suggestion.best && !text_equal_nocase(word, suggestion.best)
-                              ? xasprintf("did you mean %s?", suggestion.best)
-                              : xstrdup("write NAME = VALUE, or start a comment with #");
-    error_set(error, "\"%.80s\" is not a statement (%s)", statement->text, fix);
+    return suggestion.best;
+}
+
+static bool refuse_statement(const Statement *statement, const char *keyword, Error *error)
+{
+    const char *form = text_equal(keyword, "use")       ? "use CATEGORY : NAME"
+                       : text_equal(keyword, "include") ? "include : FILE"
+                                                        : keyword;
+    if (form)
+        error_set(error, "\"%.80s\" is not a statement (did you mean `%s`?)", statement->text,
+                  form);
+    else
+        error_set(error,
+                  "\"%.80s\" is not a statement (write NAME = VALUE, or start a comment with #)",
+                  statement->text);
     return textfile_blame_lookalike(statement->text, error);
 }
 
@@ -123,8 +132,9 @@ static bool read_assignment(const Reading *reading, const Statement *statement, 
     /* Configuration may have the headings of an .ini file, and an obsolete colon. */
     if (!reader->queue && *statement->text == '[' && text_ends_with(statement->text, "]"))
         return true;
-    if (reader->queue || !statement->sign || !span_is_name(statement->left))
-        return refuse_statement(reader, statement, error);
+    const char *keyword = keyword_meant(reader, statement);
+    if (reader->queue || keyword || !statement->sign || !span_is_name(statement->left))
+        return refuse_statement(statement, keyword, error);
     reading_warn(reading, statement->origin, "a colon is obsolete here (write NAME = VALUE)");
     return assign(reader, statement, statement->right, error);
 }
