@@ -64,7 +64,7 @@ static bool run_include_command(const Include *include, const char *command, Buf
 {
     if (include->cache && access(include->cache, F_OK) == 0)
         return textfile_read(include->cache, text, error);
-    if (!textfile_from_command(command, text, error))
+    if (!textfile_from_command(command, text, include->optional ? NULL : error))
         return include->optional;
     return !include->cache ||
            file_replace(include->cache, buf_text(text), text->length, 0644, error);

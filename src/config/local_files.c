@@ -50,8 +50,10 @@ static bool read_folder(const Locals *locals, const char *item, Error *error)
 {
     AUTO_FREE char *folder = path_join(locals->root, item);
     AUTO(StrList) names = {0};
+    if (access(folder, F_OK) < 0 && errno == ENOENT)
+        return true;
     if (!folder_list(folder, &names, error))
-        return errno == ENOENT || config_wrap(locals->config, "LOCAL_CONFIG_DIR", error);
+        return config_wrap(locals->config, "LOCAL_CONFIG_DIR", error);
     OWNED(Pattern) *exclusions = compile_exclusions(locals->config, error);
     if (!exclusions)
         return false;
