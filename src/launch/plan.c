@@ -117,6 +117,13 @@ static void add_variable(const Planner *planner, const char *field, const char *
     message_add(planner->plan, field, variable);
 }
 
+/* A socket's path has at most 107 bytes, and Python's multiprocessing, which PyTorch's data loaders
+ * use, puts one this far below TMPDIR. */
+static bool can_hold_sockets(const char *folder)
+{
+    return strlen(folder) + strlen("/pymp-12345678/listener-12345678") <= 107;
+}
+
 static void add_default_variables(const Planner *planner)
 {
     static const char *const thread_counts[] = {"CUBACORES",
@@ -138,7 +145,8 @@ static void add_default_variables(const Planner *planner)
         for (size_t i = 0; i < COUNT_OF(thread_counts); i++)
             add_variable(planner, "default_variable", thread_counts[i], cpus);
     if (!planner->is_command) {
-        for (size_t i = 0; i < COUNT_OF(temporary_folders); i++)
+        for (size_t i = 0; i < COUNT_OF(temporary_folders) && can_hold_sockets(planner->scratch);
+             i++)
             add_variable(planner, "default_variable", temporary_folders[i], planner->scratch);
         add_variable(planner, "default_variable", "BATCH_SYSTEM", "HTCondor");
     }
