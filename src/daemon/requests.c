@@ -18,6 +18,8 @@ static ControlResult control_job(Daemon *daemon, Job *job, Control control, cons
     case CONTROL_FORCE_REMOVE:
         if (control == CONTROL_REMOVE && job->status == JOB_REMOVED)
             return CONTROL_ALREADY;
+        if (control == CONTROL_FORCE_REMOVE && job->status != JOB_REMOVED)
+            return CONTROL_WRONG_STATE;
         jobs_remove(daemon, job, reason, control == CONTROL_FORCE_REMOVE);
         return CONTROL_DONE;
     case CONTROL_HOLD:
