@@ -69,6 +69,7 @@ static void stamp(const Daemon *daemon, const Connection *connection, int id,
     ad_set_string(submission->cluster, "User", user);
     ad_set_int(submission->cluster, "ClusterId", id);
     ad_set_int(submission->cluster, "QDate", now);
+    ad_set_int(submission->cluster, "TotalSubmitProcs", (int64_t)submission->count);
     ad_set_int(submission->cluster, "EnteredCurrentStatus", now);
     const char *machine = ad_string(host, "Machine", "");
     for (size_t proc = 0; proc < submission->count; proc++) {
