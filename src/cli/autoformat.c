@@ -222,11 +222,14 @@ void autoformat_row(Autoformat *format, const Ad *ad, Buf *output)
     eval_clear(&format->eval);
 }
 
-static void add_padded(const Autoformat *format, size_t index, const char *text, Buf *output)
+/* A value that overflows its column widens it for the rows below. */
+static void add_padded(Autoformat *format, size_t index, const char *text, Buf *output)
 {
     start_cell(format, index, output);
     buf_addf(output, "%-*s", (int)format->items[index].width, text);
     end_cell(format, index, output);
+    if (strlen(text) > format->items[index].width)
+        format->items[index].width = strlen(text);
 }
 
 void autoformat_finish(Autoformat *format, Buf *output)

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "cli/cells.h"
+#include "cli/job_list.h"
 
 static char *state_of(const Ad *gpu)
 {
@@ -17,12 +18,10 @@ static char *state_of(const Ad *gpu)
 static const char *owner_of(const char *id_text, const AdList *jobs)
 {
     JobId id;
-    if (!jobs || !job_id_parse(id_text, &id))
+    size_t index;
+    if (!jobs || !job_id_parse(id_text, &id) || !job_list_find(jobs, id, &index))
         return NULL;
-    for (size_t i = 0; i < jobs->count; i++)
-        if (job_id_compare(job_id_of(jobs->items[i]), id) == 0)
-            return ad_string(jobs->items[i], "Owner", NULL);
-    return NULL;
+    return ad_string(jobs->items[index], "Owner", NULL);
 }
 
 static char *holders_of(const Ad *gpu, const AdList *jobs)
@@ -61,7 +60,7 @@ static void add_gpu(Table *table, const Ad *gpu, const AdList *jobs, bool whole_
         table_note(table, "%s", ad_string(gpu, "Reason", ""));
 }
 
-Table *gpu_table(const AdList *gpus, const AdList *jobs, bool whole_ids)
+static Table *gpu_table(const AdList *gpus, const AdList *jobs, bool whole_ids)
 {
     static const Column columns[] = {
         {"GPU"},

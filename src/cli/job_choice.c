@@ -153,17 +153,6 @@ bool job_choice_collect(JobChoice *choice, Client *client, unsigned scope, AdLis
     return job_choice_each(choice, client, scope, keep, jobs, error);
 }
 
-static int compare_jobs(const void *a, const void *b)
-{
-    return job_id_compare(job_id_of(*(Ad *const *)a), job_id_of(*(Ad *const *)b));
-}
-
-void job_list_sort(AdList *jobs)
-{
-    if (jobs->count)
-        qsort(jobs->items, jobs->count, sizeof *jobs->items, compare_jobs);
-}
-
 static bool note_one(Ad *job, void *context)
 {
     *(bool *)context = job != NULL;

@@ -50,8 +50,6 @@ bool job_choice_each(JobChoice *choice, Client *client, unsigned scope, JobVisit
 /* Adds them to the list. */
 bool job_choice_collect(JobChoice *choice, Client *client, unsigned scope, AdList *jobs,
                         Error *error);
-/* Into the order of their ids. */
-void job_list_sort(AdList *jobs);
 /* After a whole pass over `scope`: fails if a word or the batch name named nothing there. */
 bool job_choice_check_found(const JobChoice *choice, Client *client, unsigned scope, Error *error);
 

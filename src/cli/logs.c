@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/job_choice.h"
+#include "cli/job_list.h"
 #include "cli/job_output.h"
 #include "cli/job_text.h"
 
@@ -81,9 +82,8 @@ static bool copy_so_far(Streams *streams, Error *error)
 
 static bool follow(Streams *streams, Client *client, Error *error)
 {
-    const JobId id = job_id_of(streams->job);
     AUTO(Selection) selection = {0};
-    selection_add(&selection, (JobRange){(int)id.cluster, (int)id.cluster, (int)id.proc});
+    job_add_to_selection(streams->job, &selection);
     for (bool finished = false; !finished;) {
         if (job_status_of(streams->job) == JOB_RUNNING && !copy_so_far(streams, error))
             return false;

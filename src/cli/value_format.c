@@ -16,7 +16,8 @@ enum { WIDTH_LIMIT = 10000 };
 struct ValueFormat {
     Buf before;
     Buf after;
-    Buf specifier;   /* for printf(): built only from checked flags, numbers and letters */
+    Buf specifier; /* for printf(): built only from checked flags, numbers and letters */
+    int width;
     char conversion; /* 0 if there is none */
 };
 
@@ -60,12 +61,14 @@ static void read_literal(const char **text, Buf *literal)
     }
 }
 
-static bool skip_number(const char **text, Error *error)
+static bool read_number(const char **text, int *number, Error *error)
 {
     const size_t length = strspn(*text, "0123456789");
-    if (length && strtoll(*text, NULL, 10) > WIDTH_LIMIT)
+    const long long value = length ? strtoll(*text, NULL, 10) : 0;
+    if (value > WIDTH_LIMIT)
         return error_set(error, "a width or precision can be at most %d", WIDTH_LIMIT);
     *text += length;
+    *number = (int)value;
     return true;
 }
 
@@ -73,10 +76,11 @@ static bool read_conversion(ValueFormat *format, const char **text, Error *error
 {
     const char *start = (*text)++;
     *text += strspn(*text, "-+ #0");
-    if (!skip_number(text, error))
+    if (!read_number(text, &format->width, error))
         return false;
     *text += **text == '.';
-    if (!skip_number(text, error))
+    int precision;
+    if (!read_number(text, &precision, error))
         return false;
     buf_add_bytes(&format->specifier, start, (size_t)(*text - start));
     *text += strspn(*text, "hlLqjzt");
@@ -166,8 +170,10 @@ static bool convert(const ValueFormat *format, Value value, Buf *output)
 void value_format_add(const ValueFormat *format, Value value, Buf *output)
 {
     AUTO(Buf) converted = {0};
-    if (!convert(format, value, &converted))
+    if (!convert(format, value, &converted)) {
+        buf_addf(output, "%*s", format->width, "");
         return;
+    }
     buf_add_bytes(output, buf_text(&format->before), format->before.length);
     script_text_add(output, buf_text(&converted));
     buf_add_bytes(output, buf_text(&format->after), format->after.length);

@@ -12,5 +12,5 @@ DEFINE_OWNED(ValueFormat, value_format_free)
 
 /* Whether it is %r, which wants the expression's text as a string, not its value. */
 bool value_format_is_raw(const ValueFormat *format);
-/* As in HTCondor, a value of the wrong type for the conversion adds nothing at all. */
+/* As in HTCondor, a value of the wrong type for the conversion adds only its width in blanks. */
 void value_format_add(const ValueFormat *format, Value value, Buf *output);

@@ -4,12 +4,13 @@
 #include "base/quantity.h"
 #include "cli/commands.h"
 #include "cli/job_choice.h"
+#include "cli/job_list.h"
 #include "cli/job_text.h"
 
 enum { TIMEOUT = 1 };
 
 /* A request costs the daemon time for each of its ranges whenever a job ends. */
-enum { RANGES_PER_WAIT = 64, FAILURES_TOLD = 20 };
+enum { RANGES_PER_WAIT = 64, JOBS_TOLD = 20 };
 
 static const Option options[] = {
     {TIMEOUT, "timeout", "DURATION", "fail after this long, such as 90s or 2h"},
@@ -20,28 +21,19 @@ static const Option options[] = {
 typedef struct {
     JobChoice choice;
     unsigned scope;
-    JobId *ids; /* in order */
-    size_t count;
-
-    /* As last seen: */
-    size_t succeeded;
-    AdList unfinished;
-    AdList failed;
+    AdList jobs;   /* in the order of their ids */
+    AdList latest; /* each of them as last seen, or NULL where it was not found */
 } Watch;
+
+typedef enum { SUCCEEDED, FAILED, UNFINISHED, FORGOTTEN } Outcome;
 
 static void watch_clear(Watch *watch)
 {
     job_choice_clear(&watch->choice);
-    free(watch->ids);
-    ad_list_clear(&watch->unfinished);
-    ad_list_clear(&watch->failed);
+    ad_list_clear(&watch->jobs);
+    ad_list_clear(&watch->latest);
 }
 DEFINE_AUTO(Watch, watch_clear)
-
-static int compare_ids(const void *a, const void *b)
-{
-    return job_id_compare(*(const JobId *)a, *(const JobId *)b);
-}
 
 /* A job that has ended counts if it was asked for by more than its owner's name. */
 static bool add_to_watch(Ad *job, void *context)
@@ -51,7 +43,7 @@ static bool add_to_watch(Ad *job, void *context)
     const Selection ranges = {selection->ranges, selection->range_count};
     if (!(watch->scope & JOBS_ENDED) || !job_is_over(job) ||
         job_choice_is_narrowed(&watch->choice) || selection_contains(&ranges, job_id_of(job), ""))
-        *PUSH(watch->ids, watch->count) = job_id_of(job);
+        *PUSH(watch->jobs.items, watch->jobs.count) = ad_ref(job);
     return true;
 }
 
@@ -65,43 +57,37 @@ static bool choose(Watch *watch, Client *client, Error *error)
     if (!job_choice_each(choice, client, watch->scope, add_to_watch, watch, error) ||
         !job_choice_check_found(choice, client, watch->scope, error))
         return false;
-    if (!watch->count)
-        return !choice->constraint.expr || error_set(error, "no job matches the constraint");
-    qsort(watch->ids, watch->count, sizeof *watch->ids, compare_ids);
-    return true;
+    job_list_sort(&watch->jobs);
+    return watch->jobs.count || !choice->constraint.expr ||
+           error_set(error, "no job matches the constraint");
 }
 
-static bool sort_by_outcome(Ad *job, void *context)
+static bool note_latest(Ad *job, void *context)
 {
     Watch *watch = context;
-    const JobId id = job_id_of(job);
-    if (!bsearch(&id, watch->ids, watch->count, sizeof id, compare_ids))
-        return true;
-    AdList *list =
-        job_is_over(job) || job_status_of(job) == JOB_HELD ? &watch->failed : &watch->unfinished;
-    if (job_succeeded(job))
-        watch->succeeded++;
-    else
-        *PUSH(list->items, list->count) = ad_ref(job);
+    size_t index;
+    if (job_list_find(&watch->jobs, job_id_of(job), &index)) {
+        ad_unref(watch->latest.items[index]);
+        watch->latest.items[index] = ad_ref(job);
+    }
     return true;
 }
 
 static bool look(Watch *watch, Client *client, Error *error)
 {
     AUTO(Selection) clusters = {0};
-    for (size_t i = 0; i < watch->count; i++) {
-        const int cluster = (int)watch->ids[i].cluster;
+    for (size_t i = 0; i < watch->jobs.count; i++) {
+        const int cluster = (int)job_id_of(watch->jobs.items[i]).cluster;
         JobRange *last = i ? &clusters.ranges[clusters.range_count - 1] : NULL;
         if (last && cluster - 1 <= last->last_cluster)
             last->last_cluster = cluster;
         else
             selection_add(&clusters, (JobRange){cluster, cluster, EVERY_PROC});
     }
-    watch->succeeded = 0;
-    ad_list_clear(&watch->unfinished);
-    ad_list_clear(&watch->failed);
+    ad_list_clear(&watch->latest);
+    watch->latest = (AdList){xcalloc(watch->jobs.count, sizeof(Ad *)), watch->jobs.count};
     return client_each_job(client, &clusters, JOBS_QUEUED | JOBS_ENDED | JOBS_WITH_REASONS,
-                           sort_by_outcome, watch, error);
+                           note_latest, watch, error);
 }
 
 /* From the last job back, since those before it have mostly ended by then. */
@@ -109,43 +95,60 @@ static bool wait_for_each(const Watch *watch, Client *client, int64_t deadline_m
                           Error *error)
 {
     *finished = true;
-    for (size_t left = watch->count; left && *finished;) {
+    for (size_t left = watch->jobs.count; left && *finished;) {
         AUTO(Selection) some = {0};
-        while (left && some.range_count < RANGES_PER_WAIT) {
-            const JobId id = watch->ids[--left];
-            selection_add(&some, (JobRange){(int)id.cluster, (int)id.cluster, (int)id.proc});
-        }
+        while (left && some.range_count < RANGES_PER_WAIT)
+            job_add_to_selection(watch->jobs.items[--left], &some);
         if (!client_wait(client, &some, deadline_ms, finished, error))
             return false;
     }
     return true;
 }
 
-static void tell(AdList *jobs)
+static Outcome outcome_of(const Ad *job)
 {
-    job_list_sort(jobs);
-    for (size_t i = 0; i < jobs->count && i < FAILURES_TOLD; i++) {
-        AUTO_FREE char *state = job_text_state(jobs->items[i]);
-        command_warn("job %s %s", job_id_text(job_id_of(jobs->items[i])).text, state);
-    }
-    if (jobs->count > FAILURES_TOLD)
-        command_warn("and %zu more", jobs->count - FAILURES_TOLD);
+    if (!job)
+        return FORGOTTEN;
+    if (job_succeeded(job))
+        return SUCCEEDED;
+    return job_is_over(job) || job_status_of(job) == JOB_HELD ? FAILED : UNFINISHED;
 }
 
-static bool judge(Watch *watch, Error *error)
+static size_t count_with(const Watch *watch, Outcome outcome)
 {
-    tell(&watch->failed);
-    tell(&watch->unfinished);
-    AUTO_FREE char *all = job_text_count(watch->count);
-    if (watch->unfinished.count)
-        return error_set(error, "timed out with %zu of %s unfinished", watch->unfinished.count,
-                         all);
-    if (watch->succeeded + watch->failed.count < watch->count)
-        return error_set(error, "the outcome of %zu of %s is no longer in the history",
-                         watch->count - watch->succeeded - watch->failed.count, all);
-    if (watch->failed.count && watch->count > 1)
-        return error_set(error, "%zu of %s failed", watch->failed.count, all);
-    return !watch->failed.count;
+    size_t count = 0;
+    for (size_t i = 0; i < watch->latest.count; i++)
+        count += outcome_of(watch->latest.items[i]) == outcome;
+    return count;
+}
+
+/* Returns how many jobs have that outcome. */
+static size_t tell(const Watch *watch, Outcome outcome)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < watch->latest.count; i++) {
+        const Ad *job = watch->latest.items[i];
+        if (outcome_of(job) != outcome || ++count > JOBS_TOLD)
+            continue;
+        AUTO_FREE char *state = job ? job_text_state(job) : xstrdup("is no longer in the history");
+        command_warn("job %s %s", job_id_text(job_id_of(watch->jobs.items[i])).text, state);
+    }
+    if (count > JOBS_TOLD)
+        command_warn("and %zu more", count - JOBS_TOLD);
+    return count;
+}
+
+static bool judge(const Watch *watch, Error *error)
+{
+    size_t failed = tell(watch, FAILED);
+    failed += tell(watch, FORGOTTEN);
+    const size_t unfinished = tell(watch, UNFINISHED);
+    AUTO_FREE char *all = job_text_count(watch->jobs.count);
+    if (unfinished)
+        return error_set(error, "timed out with %zu of %s unfinished", unfinished, all);
+    if (failed && watch->jobs.count > 1)
+        return error_set(error, "%zu of %s failed", failed, all);
+    return !failed;
 }
 
 static bool read_options(JobChoice *choice, int64_t *deadline_ms, Invocation *invocation,
@@ -175,7 +178,7 @@ static int run(Invocation *invocation, Error *error)
     OWNED(Client) *client = job_choice_connect(&watch.choice, invocation, error);
     if (!client || !choose(&watch, client, error))
         return EXIT_FAILURE;
-    if (!watch.count)
+    if (!watch.jobs.count)
         return EXIT_SUCCESS;
     /* A held job may have been released meanwhile. */
     bool in_time;
@@ -183,7 +186,7 @@ static int run(Invocation *invocation, Error *error)
         if (!wait_for_each(&watch, client, deadline_ms, &in_time, error) ||
             !look(&watch, client, error))
             return EXIT_FAILURE;
-    } while (in_time && watch.unfinished.count);
+    } while (in_time && count_with(&watch, UNFINISHED));
     return judge(&watch, error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -1,0 +1,221 @@
+"""`allot`, `q`, `history`, `gpus` and `status`, under allot's own names."""
+
+import json
+import re
+
+import pytest
+
+from support.allot import RUNNING
+
+CARDS = ["GPU-b156e653", "GPU-b2c83767", "GPU-c62b119c", "GPU-e58c2e11"]
+HOSTILE = "x\n99.0 forged\r\x1b[2J\x9b\x07"
+
+
+def held(allot, count=1, lines=""):
+    return allot.submit_text(f"executable = /bin/true\nhold = true\n{lines}\nqueue {count}")
+
+
+def rows(result):
+    return [line.split() for line in result.stdout.splitlines()]
+
+
+def assert_fits(result):
+    assert max(map(len, result.stdout.splitlines())) <= 80, result.stdout
+
+
+def test_the_overview_shows_cards_then_running_then_waiting_jobs(allot):
+    gate = allot.gate()
+    held(allot)
+    allot.submit(*gate.words, options=["-g", "3"])
+    allot.reaches(allot.submit(*gate.words), RUNNING)
+    waiting = allot.ad(allot.submit(*gate.words))
+
+    shown = allot()
+    assert_fits(shown)
+    cards, jobs = (part.splitlines() for part in shown.stdout.split("\n\n"))
+    assert [line.split()[1] for line in cards[1:5]] == CARDS
+    assert sorted(line.split()[-3:] for line in cards[1:5]) == [
+        ["busy", job, waiting["Owner"]] for job in ("2.0", "2.0", "2.0", "3.0")
+    ]
+    assert cards[5] == "4 GPUs: 4 busy"
+    assert [line.split()[:2] for line in jobs[1:-1] if line[0] != " "] == [
+        ["2.0", "running"], ["3.0", "running"], ["4.0", "idle"], ["1.0", "held"]
+    ]
+    text = " ".join(" ".join(jobs).split())
+    assert "on " + allot.ad("2.0")["AssignedGPUs"].replace(",", ", ") in text
+    assert allot.ad("3.0")["AssignedGPUs"] in text
+    assert waiting["AllotWaitReason"] in text
+    assert allot.ad("1.0")["HoldReason"] in text
+    assert jobs[-1] == "4 jobs: 2 running, 1 idle, 1 held"
+
+
+def test_an_empty_overview_says_how_to_run_a_job_and_that_cards_are_simulated(allot_on):
+    allot = allot_on("four-cards", config="GPU_DISCOVERY_EXTRA = -simulate:3,4")
+    shown = allot().stdout
+    assert "4 simulated GPUs: 4 free" in shown
+    assert "allot run python train.py" in shown
+
+
+def test_a_broken_driver_is_not_a_machine_without_gpus(allot_on):
+    allot = allot_on("a", "driver nvidia fault=mismatch")
+    for shown in (allot().stdout, allot("gpus").stdout):
+        assert "no GPUs" not in shown
+        assert re.search("Problem: .*version mismatch", shown), shown
+    assert "version mismatch" in allot("gpus", "-af", "Id").stderr
+
+
+def test_a_machine_without_gpus_gets_a_first_job_that_can_run(allot_on):
+    shown = allot_on("driver nvidia version=580.65.06")().stdout
+    assert "no GPUs" in shown and "allot run -g 0 " in shown
+
+
+def test_a_lost_card_is_listed_with_its_reason(allot_on):
+    allot = allot_on("four-cards", "gpu G1 fault=lost")
+    (lost,) = allot.ads("gpus", "-constraint", 'State == "Offline"')
+    shown = allot("gpus")
+    assert_fits(shown)
+    assert lost["Reason"] in " ".join(shown.stdout.split())
+    assert allot("gpus", "-totals").stdout == "4 GPUs: 3 free, 1 offline\n"
+
+
+def test_a_sweep_folds_into_a_line(allot):
+    held(allot, 10000)
+    for shown in (allot(), allot("q")):
+        assert sum(row[:3] == ["1.0-9999", "10000", "held"] for row in rows(shown)) == 1
+        assert len(rows(shown)) < 12
+    assert allot("q", "-af", "ProcId").stdout.split() == [str(n) for n in range(10000)]
+    assert sum("held" in row[1:2] for row in rows(allot("q", "-nobatch", "-limit", 30))) == 30
+
+
+def test_the_overview_folds_only_neighbours_and_stays_short(allot):
+    for name in "aaabaaa" + "cdefghijk":
+        held(allot, lines=f"batch_name = {name}")
+    allot("rm", 4)
+    shown = allot()
+    assert [row[0] for row in rows(shown) if row[2:3] == ["held"] and row[1] == "3"] == [
+        "1-3", "5-7"
+    ]
+    assert "(3 more: see `allot q`)" in shown.stdout
+
+
+def test_job_words_add_and_filters_narrow(allot):
+    held(allot, 3)
+    held(allot, 2, "batch_name = two words")
+    owner = allot.ad(held(allot))["Owner"]
+
+    def ids(*words):
+        return [row[0] for row in rows(allot("q", *words, "-af:j", "Owner"))]
+
+    everything = ["1.0", "1.1", "1.2", "2.0", "2.1", "3.0"]
+    assert ids() == ids("-all") == ids(owner) == ids("1-3") == ids("3", "1-2", "1.1") == everything
+    assert ids("last", "1.2") == ["1.2", "3.0"]
+    assert ids("--batch-name", "two words") == ["2.0", "2.1"]
+    assert ids("1", "3", "-cons", "ProcId < 2", "--constraint", "ClusterId == 1") == ["1.0", "1.1"]
+    assert ids("-constraint", "ProcId == 1 || true", "-const", "false") == []
+    assert ids("-limit", 2) == ids("-match", 2) == everything[:2]
+    assert ids("-limit", 0) == ids("-run") == ids("-idle") == []
+    assert ids("-hold") == everything
+
+
+def test_a_job_that_names_nothing_is_an_error(allot):
+    assert "not submitted" in allot("q", "last", status=1).stderr
+    held(allot)
+    allot("rm", held(allot))
+    for words, message in [
+        (["q", "9"], "there is no job 9"),
+        (["q", "1.1"], "there is no job 1.1"),
+        (["q", "2"], "job 2 has left the queue (see `allot history 2`)"),
+        (["history", "1"], "job 1 is still in the queue"),
+        (["q", "somebody"], 'no job of a user "somebody"'),
+        (["q", "--batch-name", "x"], 'batch name "x"'),
+        (["q", "3-1"], '"3-1" is not a job'),
+        (["q", ""], "an empty word"),
+        (["status", "elsewhere"], 'no slot or machine is called "elsewhere"'),
+    ]:
+        assert message in allot(*words, status=1).stderr
+    partial = allot("q", "8", "1", "9", "-af", "ClusterId", status=1)
+    assert (partial.stdout, len(partial.stderr.splitlines())) == ("1\n", 2)
+
+
+def test_mistaken_options_are_refused_before_a_daemon_starts(allot):
+    for words, message in [
+        (["q", "-af"], "needs a value"),
+        (["q", "-af", "-long"], "needs an attribute"),
+        (["q", "-af:z", "Owner"], '"z" is not one of its letters'),
+        (["q", "-af", "a +"], "-af: "),
+        (["q", "-af", "Owner", "-json"], "-attributes"),
+        (["q", "-format", "%s"], "needs an attribute"),
+        (["q", "-run", "-hold"], "only one of"),
+        (["history", "-limit", "few"], '"few" is not a number'),
+        (["status", "-constraint", "(("], "-constraint: "),
+        (["gpus", "-totals", "-json"], "-totals does not go"),
+        (["gpus", "0"], "takes no argument"),
+        (["condor_q", "--batch-name", "x"], "unknown option"),
+    ]:
+        result = allot(*words, status=1)
+        assert message in result.stderr and not result.stdout, result
+    assert not allot.daemon_pid
+
+
+def test_whole_ads_and_chosen_attributes(allot):
+    assert allot("q", "-json").stdout == "[\n]\n"
+    held(allot, 2, '+Tag = "t$(Process)"')
+    assert allot("q", "-l", "-attributes", "Tag,ProcId,Absent").stdout == (
+        'ProcId = 0\nTag = "t0"\n\nProcId = 1\nTag = "t1"\n\n'
+    )
+    assert allot.ads("q", "-attr", "Tag") == [{"Tag": "t0"}, {"Tag": "t1"}]
+    assert 'Cmd = "/bin/true"\n' in allot("q", "1.1", "-long").stdout
+    assert allot("q", "-format", "%d:", "ProcId", "-format", r"%s\n", "Tag").stdout == (
+        "0:t0\n1:t1\n"
+    )
+    assert allot("q", "-totals").stdout == "2 jobs: 2 held\n"
+    assert allot("q", "-totals", "-af", "Jobs", "Held", "Idle").stdout == "2 2 0\n"
+
+
+def test_history_gives_each_result_and_card(allot):
+    for script in ("exit 0", "exit 3", "kill -9 $$"):
+        allot("wait", allot.submit("sh", "-c", script), status=None)
+    allot("rm", held(allot))
+    shown = allot("history")
+    assert_fits(shown)
+    assert [re.split("  +", line)[:2] for line in shown.stdout.splitlines()[1:]] == [
+        ["4.0", "removed"], ["3.0", "signal 9"], ["2.0", "exit 3"], ["1.0", "ok"]
+    ]
+    assert allot.ad("1.0")["AssignedGPUs"] in rows(shown)[-1]
+    assert allot("history", "-limit", 1, "-af", "ClusterId").stdout == "4\n"
+    assert allot("history", "-forwards", "-limit", 2, "-af", "ClusterId").stdout == "1\n2\n"
+
+
+def test_status_shows_what_is_left_and_each_job_s_slot(allot_on):
+    allot = allot_on("four-cards", config="NETWORK_HOSTNAME = gpu.example.org")
+    job = allot.reaches(allot.submit(*allot.gate().words, options=["--cpus", "2"]), RUNNING)
+    shown = allot("status")
+    assert_fits(shown)
+    _, whole, own = rows(shown)
+    assert (whole[0], whole[2], whole[5]) == ("slot1@gpu.example.org", "14/16", "3/4")
+    assert (own[0], own[2], own[-2:]) == (job["RemoteHost"], "2", ["1.0", job["AssignedGPUs"]])
+
+
+@pytest.mark.parametrize("ended", [False, True])
+def test_users_text_is_never_a_control_character_or_a_row(allot, ended):
+    words = [*allot.gate().words, HOSTILE, "long " * 100]
+    job = allot.submit(*words, options=["-g", "9", "--batch-name", HOSTILE])
+    allot("rm" if ended else "hold", job, "-reason", HOSTILE)
+    listing = "history" if ended else "q"
+    values = ["JobBatchName", "Arguments", "RemoveReason", "HoldReason"]
+    tables = [[listing], []]
+    others = [
+        [listing, "-wide"], [listing, "-af", *values], [listing, "-af:hr", *values],
+        [listing, "-l"], [listing, "-json"], [listing, "-format", "%s", "Arguments"],
+        [f"condor_{listing}"], ["condor_q", "-nobatch"], ["condor_q", "-hold"],
+        ["condor_q", "-better-analyze"], ["wait", job], ["logs", job], ["release", HOSTILE],
+        ["condor_release", HOSTILE],
+    ]
+    for command in tables + others:
+        result = allot(*command, status=None)
+        printed = result.stdout + result.stderr
+        assert not re.search(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]|^99\.0", printed, re.M), printed
+        if command in tables:
+            assert_fits(result)
+    assert json.loads(allot(listing, "-json").stdout)[0]["JobBatchName"] == HOSTILE
+    assert r"x\n99.0 forged" in allot(listing, "-af", "JobBatchName").stdout
