@@ -1,0 +1,57 @@
+"""What ./demo shows once it has built allot, and the other examples."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.allot import eventually
+
+
+def uses_folder(process, folder):
+    try:
+        return f"ALLOT_HOME={folder}/".encode() in (process / "environ").read_bytes()
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize(
+    "machine, opening",
+    [
+        (["four-cards"], "\n$ allot submit"),
+        (["four-cards", "driver fault=mismatch"], "No GPU of this machine can be used: "),
+    ],
+)
+def test_the_demo_shows_five_jobs_on_four_cards(
+    pytestconfig, prefix, fake_driver, tmp_path, machine, opening
+):
+    temporary = tmp_path / "tmp"
+    temporary.mkdir()
+    result = subprocess.run(
+        [pytestconfig.rootpath / "scripts/five-jobs", prefix / "bin/allot"],
+        env={"PATH": "/usr/bin:/bin", "TMPDIR": temporary, **fake_driver(*machine).environment},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result
+    assert result.stdout.startswith(opening)
+    assert ("SIMULATED" in result.stdout) == (len(machine) > 1)
+    cards = re.findall(r"^job 1\.\d .*CUDA_VISIBLE_DEVICES=(GPU-\S+)$", result.stdout, re.MULTILINE)
+    assert len(cards) == 5 and len(set(cards)) == 4
+    assert not list(temporary.iterdir())
+    eventually(
+        lambda: not any(uses_folder(each, temporary) for each in Path("/proc").glob("[0-9]*")),
+        "the demo's daemon to go",
+    )
+
+
+def test_the_other_examples_run(pytestconfig, allot):
+    shutil.copytree(pytestconfig.rootpath / "examples", allot.folder, dirs_exist_ok=True)
+    for name in ("sweep.sub", "transfer.sub"):
+        assert allot("submit", name).stderr == ""
+    allot("wait", "1", "2")
+    assert allot.read("sweep.0.01.out").endswith(" --rate 0.01\n")
+    lines = allot.read("transfer.sub").splitlines()
+    assert allot.read("results/sorted.2.txt").splitlines() == sorted(lines)
