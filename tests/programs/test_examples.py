@@ -21,7 +21,7 @@ def uses_folder(process, folder):
     "machine, opening",
     [
         (["four-cards"], "\n$ allot submit"),
-        (["four-cards", "driver fault=mismatch"], "No GPU of this machine can be used: "),
+        (["four-cards", "driver nvidia fault=mismatch"], "No GPU of this machine can be used: "),
     ],
 )
 def test_the_demo_shows_five_jobs_on_four_cards(
