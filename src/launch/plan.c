@@ -219,8 +219,10 @@ static void add_streams(const Planner *planner)
         AUTO_FREE char *path = path_join(ad_string(planner->job, "Iwd", "/"), name);
         message_add(planner->plan, streams[i].name, *name ? path : NULL);
     }
-    /* A command's second try follows the output of its first. HTCondor starts a file afresh. */
-    const bool erases = ad_bool(planner->job, "DontAppend", !planner->is_command);
+    /* A command's second try follows the output of its first, as does a job that goes on from a
+     * checkpoint. For any other, HTCondor starts a file afresh. */
+    const bool erases = ad_bool(planner->job, "EraseOutputAndErrorOnRestart",
+                                !planner->is_command && !job_checkpointed(planner->job));
     message_add_int(planner->plan, "append",
                     !erases && ad_int(planner->job, "NumJobStarts", 0) > 1);
 }
