@@ -98,9 +98,12 @@ static bool read_request(Invocation *invocation, Request *request, Error *error)
             return false;
     }
     request->deadline_ms = seconds < 0 ? NO_DEADLINE : clock_ms() + seconds * 1000;
-    if (request->number && request->all_events)
-        return error_set(error, "-num cannot be used with -allevents");
-    return request->path || error_set(error, "name the log file to watch");
+    if (!request->path) {
+        error_set(error, "name the log file to watch");
+        return false;
+    }
+    return !request->number || !request->all_events ||
+           error_set(error, "-num cannot be used with -allevents");
 }
 
 static void print_printable(const char *text, size_t length)

@@ -49,7 +49,7 @@ def test_leave_in_queue_keeps_an_ended_job_listed_until_it_is_removed(allot):
     job = allot.submit_text(shell("true", "leave_in_queue = true"))
     allot.reaches(job, COMPLETED)
     assert allot("condor_q", job, "-af:jr", "JobStatus").stdout == f"{job} 4\n"
-    allot("condor_rm", "-forcex", job)
+    allot("condor_rm", job)
     eventually(lambda: not allot.ads("q"), "the job to leave the queue")
 
 
