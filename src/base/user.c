@@ -7,7 +7,11 @@
 
 char *user_name(void)
 {
-    const uid_t user = geteuid();
+    return user_name_of(geteuid());
+}
+
+char *user_name_of(uid_t user)
+{
     const struct passwd *entry = getpwuid(user);
     return entry ? xstrdup(entry->pw_name) : xasprintf("%u", (unsigned)user);
 }

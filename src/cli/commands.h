@@ -15,6 +15,7 @@
     X(history) \
     X(wait) \
     X(logs) \
+    X(why) \
     \
     /* changing them */ \
     X(rm) \
@@ -28,6 +29,8 @@
     /* the machine */ \
     X(gpus) \
     X(status) \
+    X(offline) \
+    X(online) \
     X(discover) \
     \
     /* HTCondor */ \

@@ -54,7 +54,7 @@ static const char *reason_of(const Ad *job)
     const JobStatus status = job_status_of(job);
     if (status == JOB_IDLE)
         return ad_string(job, "AllotWaitReason", "");
-    return status == JOB_HELD ? ad_string(job, "HoldReason", "") : "";
+    return ad_string(job, status == JOB_HELD ? "HoldReason" : "AllotWarning", "");
 }
 
 static bool same_string(const Ad *a, const Ad *b, const char *name)

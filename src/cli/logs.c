@@ -125,6 +125,8 @@ static bool print_jobs(AdList *jobs, Client *client, bool follows, Error *error)
             command_warn("job %s: %s", id.text, error->message);
             printed_all = false;
         }
+        if (ad_get(jobs->items[i], "AllotWarning"))
+            command_warn("job %s %s", id.text, ad_string(jobs->items[i], "AllotWarning", ""));
     }
     *error->message = '\0';
     return printed_all;

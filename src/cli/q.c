@@ -8,10 +8,10 @@
 #include "cli/commands.h"
 #include "cli/condor_batches.h"
 #include "cli/condor_job_tables.h"
+#include "cli/job_advice.h"
 #include "cli/job_listing.h"
 #include "cli/job_tables.h"
 #include "cli/job_tally.h"
-#include "cli/job_text.h"
 
 enum { RUN = 1, IDLE, HOLD, NOBATCH, BATCH, ALLUSERS, GLOBAL, ANALYZE };
 
@@ -86,16 +86,6 @@ static void print_own_table(const Request *request)
     puts(totals);
 }
 
-static void print_analysis(const Query *query)
-{
-    for (size_t i = 0; i < query->kept.count; i++) {
-        const Ad *job = query->kept.items[i];
-        AUTO_FREE char *state = job_text_state(job);
-        table_print_text(query_line_width(query), "Job %s %s", job_id_text(job_id_of(job)).text,
-                         state);
-    }
-}
-
 static bool list(Request *request, Client *client, bool as_condor, Error *error)
 {
     JobListing *listing = &request->listing;
@@ -105,7 +95,7 @@ static bool list(Request *request, Client *client, bool as_condor, Error *error)
         return false;
     job_listing_finish(listing);
     if (query_wants_table(&listing->query) && request->lines == ANALYZE)
-        print_analysis(&listing->query);
+        job_advice_print(&listing->query.kept, query_line_width(&listing->query));
     else if (query_wants_table(&listing->query))
         print_own_table(request);
     return true;

@@ -30,13 +30,13 @@ static int status_for(int cause)
 typedef struct {
     int cluster;
     Message plan;
-    int control;
+    int parcel;
 } Turn;
 
 static void turn_clear(Turn *turn)
 {
     message_clear(&turn->plan);
-    fd_close(&turn->control);
+    fd_close(&turn->parcel);
 }
 DEFINE_AUTO(Turn, turn_clear)
 
@@ -51,7 +51,7 @@ static int await_turn(JobOptions *options, Turn *turn, Error *error)
     if (!command_job_expand(&options->job, &(SubmitSettings){turn->cluster}, &submission, error))
         return status_for(errno);
     if (!client_await_turn(client, submission.cluster, submission.jobs[0], &turn->plan,
-                           &turn->control, error))
+                           &turn->parcel, error))
         return EXIT_OWN_FAILURE;
     message_get_list(&turn->plan, "warning", &submission.warnings);
     for (size_t i = 0; i < submission.warnings.count; i++)
@@ -93,14 +93,14 @@ static int die_like(int status)
 static int run(Invocation *invocation, Error *error)
 {
     AUTO(JobOptions) options = job_options_of(COMMAND_JOB_RUN);
-    AUTO(Turn) turn = {.control = -1};
+    AUTO(Turn) turn = {.parcel = -1};
     if (!read_words(invocation, &options, error))
         return EXIT_OWN_FAILURE;
     const int failure = await_turn(&options, &turn, error);
     if (failure)
         return failure;
     RunEnd end;
-    if (!shepherd_run_attached(&turn.plan, &turn.control, &end, error))
+    if (!shepherd_run_attached(&turn.plan, &turn.parcel, &end, error))
         return EXIT_OWN_FAILURE;
     if (end.failed) {
         *error = end.hold.reason;

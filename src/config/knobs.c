@@ -63,6 +63,9 @@ const Knob knobs[] = {
 
     /* allot's own */
     {"ALLOT_PROBE_TIMEOUT", "STARTD", "60", "seconds that a GPU's driver has to answer"},
+    {"ALLOT_HEALTH_INTERVAL", "STARTD", "60", "seconds between tries of a card that has failed"},
+    {"ALLOT_HARMLESS_XIDS", "STARTD", NULL, "the Xids that leave a card in service"},
+    {"ALLOT_IDLE_GPU_WARNING", "STARTD", "1800", "seconds before a job's idle GPU is flagged"},
     {"ALLOT_KILL_GRACE", "STARTER", "10", "seconds from a job's SIGTERM to its SIGKILL"},
     {"ALLOT_IDLE_TIMEOUT", "SCHEDD", "300", "seconds before an idle on-demand daemon exits"},
 

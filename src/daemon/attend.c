@@ -125,13 +125,13 @@ Outcome attend_begin(Daemon *daemon, Connection *connection, JobId id, Error *er
     return server_park(connection, resume);
 }
 
-void attend_grant(Run *run, const Message *plan, int control)
+void attend_grant(Run *run, const Message *plan, int parcel)
 {
     Connection *connection = TAKE(run->job->client);
     run->inside = connection->inside;
     connection->attends = (JobId){0};
     buf_add_bytes(&connection->reply.fields, plan->fields.data, plan->fields.length);
-    server_answer_with(connection, control);
+    server_answer_with(connection, parcel);
 }
 
 void attend_leave(Daemon *daemon, Connection *connection)

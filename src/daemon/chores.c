@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "daemon/attend.h"
+#include "daemon/health.h"
 #include "daemon/jobs.h"
 #include "daemon/log.h"
 #include "daemon/node.h"
@@ -69,6 +70,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     if (chores->ticks % CLIENT_RETURN_SECONDS == 0)
         attend_remove_deserted(daemon);
     daemon->commit_wanted = daemon->logbook.count > 0;
+    health_tick(daemon);
     leave_if_unneeded(chores);
 }
 

@@ -36,7 +36,7 @@ typedef enum {
     JOBS_QUEUED = 1, /* in the order of their ids */
     JOBS_ENDED = 2,  /* those that left the queue, latest first; after the queued ones if both */
     JOBS_WITH_REASONS = 4, /* idle jobs get AllotWaitReason, one line that says why, and
-                            * AllotJobsAhead, their place in line, unless they can never start */
+                            * AllotJobsAhead, their place in line, or else AllotNeverFits */
 } JobScope;
 
 /* `scope` is JobScopes or-ed together. A job that kept its output for `allot logs` names the
@@ -49,7 +49,8 @@ bool client_slots(Client *client, AdList *slots, Error *error);
 
 /* One ad for each card or MIG slice, however often it is shared, also those out of service.
  * Besides discovery's properties: Id (as advertised), Index (nvidia-smi's, if known), State,
- * Reason (or ""), Shares, Jobs (a list of "12.0") and, where true, Simulated.
+ * Reason (or ""), Shares, Jobs (a list of "12.0") and, where true, Simulated. Where they are
+ * known, the latest LoadPercent, MemoryUsedMb and DieTempC.
  * `notes` gets what is wrong with the machine as a whole, such as a broken driver. */
 bool client_gpus(Client *client, AdList *gpus, StrList *notes, Error *error);
 
@@ -71,10 +72,14 @@ bool client_wait(Client *client, const Selection *selection, int64_t deadline_ms
                  Error *error);
 
 /* Queues a `run` job and waits for its turn, telling `warn` why if that takes a while. Gives its
- * shepherd's plan and its run folder's FIFO, which the caller closes. */
-bool client_await_turn(Client *client, const Ad *cluster, Ad *job, Message *plan, int *control,
+ * shepherd's plan and its parcel, which the caller closes. */
+bool client_await_turn(Client *client, const Ad *cluster, Ad *job, Message *plan, int *parcel,
                        Error *error);
 
+/* Takes GPUs out of service, or puts them back. The reason may be NULL. Each GPU gets a line in
+ * one of the lists. */
+bool client_set_service(Client *client, const char *gpu, bool online, const char *reason,
+                        StrList *done, StrList *failures, Error *error);
 /* Has the daemon read its configuration and look for GPUs again. */
 bool client_reconfig(Client *client, StrList *notes, Error *error);
 /* Starts no daemon, and returns once the one that was running is gone. */

@@ -49,15 +49,15 @@ static void tell_reason(Client *client, const Message *notice)
     client->warn("%s", message_get(notice, "notice"));
 }
 
-bool client_await_turn(Client *client, const Ad *cluster, Ad *job, Message *plan, int *control,
+bool client_await_turn(Client *client, const Ad *cluster, Ad *job, Message *plan, int *parcel,
                        Error *error)
 {
     AUTO(Message) request = {0};
     write_submission(cluster, &job, 1, &request);
     message_add(&request, "inside", getenv("ALLOT_JOB_ID"));
-    const Exchange exchange = {REQUEST_SUBMIT, &request, NO_DEADLINE, tell_reason, control};
+    const Exchange exchange = {REQUEST_SUBMIT, &request, NO_DEADLINE, tell_reason, parcel};
     return client_exchange(client, &exchange, plan, error) &&
-           (*control >= 0 || error_set(error, "too many files are open to start the job"));
+           (*parcel >= 0 || error_set(error, "too many files are open to start the job"));
 }
 
 bool client_control(Client *client, Control control, const char *reason, const JobId *ids,
@@ -99,6 +99,21 @@ bool client_wait(Client *client, const Selection *selection, int64_t deadline_ms
     if (!client_exchange(client, &exchange, &reply, error))
         return false;
     *finished = message_get_int(&reply, "finished", 0);
+    return true;
+}
+
+bool client_set_service(Client *client, const char *gpu, bool online, const char *reason,
+                        StrList *done, StrList *failures, Error *error)
+{
+    AUTO(Message) request = {0};
+    AUTO(Message) reply = {0};
+    message_add(&request, "gpu", gpu);
+    message_add_int(&request, "online", online);
+    message_add(&request, "reason", reason);
+    if (!client_call(client, REQUEST_SERVICE, &request, &reply, error))
+        return false;
+    message_get_list(&reply, "line", done);
+    message_get_list(&reply, "failure", failures);
     return true;
 }
 

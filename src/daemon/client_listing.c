@@ -54,6 +54,7 @@ static bool visit_jobs(Visit *visit, const Message *reply, Error *error)
     OWNED(Ad) *cluster = NULL;
     OWNED(Expr) *reason = NULL;
     int64_t ahead = -1;
+    bool never = false;
     for (Field field = {0}; visit->wants_more && message_next(reply, &field);) {
         if (text_equal(field.name, "cluster_ad")) {
             ad_unref(cluster);
@@ -64,6 +65,8 @@ static bool visit_jobs(Visit *visit, const Message *reply, Error *error)
             reason = *field.value ? expr_string(field.value) : NULL;
         } else if (text_equal(field.name, "ahead")) {
             text_to_int(field.value, &ahead);
+        } else if (text_equal(field.name, "never")) {
+            never = text_equal(field.value, "1");
         } else if (text_equal(field.name, "ad")) {
             OWNED(Ad) *job = ad_parse(field.value, error);
             if (!job)
@@ -72,6 +75,8 @@ static bool visit_jobs(Visit *visit, const Message *reply, Error *error)
             job_name_kept_output(job, visit->state_folder);
             if (reason)
                 ad_set(job, "AllotWaitReason", expr_ref(reason));
+            if (reason && never)
+                ad_set_bool(job, "AllotNeverFits", true);
             if (reason && ahead >= 0)
                 ad_set_int(job, "AllotJobsAhead", ahead++);
             visit->wants_more = visit->visit(job, visit->context);

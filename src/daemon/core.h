@@ -14,6 +14,8 @@
 #include "daemon/logbook.h"
 #include "daemon/queue.h"
 
+typedef struct Card Card;
+typedef struct Health Health;
 typedef struct Node Node;
 typedef struct Server Server;
 
@@ -36,6 +38,9 @@ typedef struct {
     size_t run_count;
     StrList spent_runs; /* their folders, to remove once their ends are stored */
 
+    Card **cards;
+    size_t card_count;
+    Health *health;
     Node *node;
     Server *server;
     int64_t needed_ms; /* when it last had a client or a job to look after */

@@ -15,9 +15,11 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "daemon/cards.h"
 #include "daemon/chores.h"
 #include "daemon/commit.h"
 #include "daemon/dispatch.h"
+#include "daemon/health.h"
 #include "daemon/jobs.h"
 #include "daemon/log.h"
 #include "daemon/node.h"
@@ -58,6 +60,7 @@ static void take_turn(Daemon *daemon)
     for (int round = 0; round < 16; round++) {
         if (daemon->needs_dispatch && !daemon->store_failing && !daemon->stopping)
             dispatch_jobs(daemon);
+        cards_settle_locks(daemon);
         if (!commit_is_due(daemon) || commit_changes(daemon))
             runs_act(daemon);
         server_resume(daemon);
@@ -126,6 +129,7 @@ static bool start(Life *life, bool *already_served, Error *error)
     prepare_process(life);
     if (!daemon->base)
         return error_system(error, "cannot make an event loop");
+    daemon->health = health_new(daemon);
     AUTO_FREE char *output = path_join(daemon->home.state, "output");
     if (!node_start(daemon, error) || !commit_load(daemon, error) ||
         !folder_make(output, S_IRWXU, error) || !server_start(daemon, error))
@@ -153,6 +157,8 @@ static void life_clear(Life *life)
     }
     server_destroy(daemon->server);
     chores_destroy(life->chores);
+    health_destroy(daemon->health);
+    cards_clear(daemon);
     while (daemon->run_count)
         runs_drop(daemon, daemon->runs[daemon->run_count - 1]);
     while (daemon->queue.cluster_count) {

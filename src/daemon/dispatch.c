@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "daemon/accounts.h"
 #include "daemon/after.h"
+#include "daemon/cards.h"
+#include "daemon/health.h"
 #include "daemon/node.h"
 #include "daemon/runs.h"
 
@@ -66,13 +68,15 @@ static bool dispatch_one(Daemon *daemon)
     size_t chosen;
     if (!line.count || !sched_next(&line.scene, line.demands, line.count, &chosen, &claim))
         return false;
-    runs_assign(daemon, line.groups[chosen]->heap[0], &claim);
+    if (cards_lock(daemon, &claim))
+        runs_assign(daemon, line.groups[chosen]->heap[0], &claim);
     return true;
 }
 
 void dispatch_jobs(Daemon *daemon)
 {
-    if (daemon->node->scans_done) {
+    /* Until then, jobs would get whichever card answered first, and not the one that suits. */
+    if (health_is_settled(daemon)) {
         after_review(daemon);
         while (dispatch_one(daemon))
             continue;

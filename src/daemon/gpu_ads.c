@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "daemon/cards.h"
 #include "daemon/node.h"
 #include "daemon/runs.h"
 #include "gpu/id.h"
@@ -26,18 +27,33 @@ static void add_device(Ad *ad, const Device *device)
         ad_set_bool(ad, "Simulated", true);
 }
 
+static void add_reading(Ad *ad, const WatchUsage *reading)
+{
+    if (reading->load_percent != DEVICE_UNKNOWN)
+        ad_set_int(ad, "LoadPercent", reading->load_percent);
+    if (reading->memory_bytes != DEVICE_UNKNOWN)
+        ad_set_int(ad, "MemoryUsedMb", reading->memory_bytes >> 20);
+    if (reading->temperature_celsius != DEVICE_UNKNOWN)
+        ad_set_int(ad, "DieTempC", reading->temperature_celsius);
+}
+
 Ad *gpu_ad_of_asset(const Daemon *daemon, const Asset *asset)
 {
     Ad *ad = ad_copy(asset->properties);
     add_device(ad, asset->device);
     const bool busy = add_jobs(ad, daemon, asset->key);
     ad_set_int(ad, "Shares", asset->shares);
+    /* A job that has the card comes first; the reason still names who else is on it. */
+    const bool foreign = asset->state == ASSET_FOREIGN && !busy;
     ad_set_string(ad, "State",
-                  asset->state == ASSET_OFFLINE   ? "Offline"
-                  : asset->state == ASSET_FOREIGN ? "Foreign"
-                  : busy                          ? "Busy"
-                                                  : "Free");
+                  asset->state == ASSET_OFFLINE ? "Offline"
+                  : foreign                     ? "Foreign"
+                  : busy                        ? "Busy"
+                                                : "Free");
     ad_set_string(ad, "Reason", asset->reason ? asset->reason : "");
+    const Card *card = cards_find(daemon, asset->key);
+    if (card && card->has_reading && asset->state != ASSET_OFFLINE)
+        add_reading(ad, &card->reading);
     return ad;
 }
 

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "daemon/attend.h"
 #include "daemon/dispatch.h"
+#include "daemon/health.h"
 #include "daemon/jobs.h"
 #include "daemon/node.h"
 #include "job/submit.h"
@@ -150,7 +151,7 @@ static Outcome acknowledge(Daemon *daemon, Connection *connection, Error *error)
 
 static bool waits_for_scan(Daemon *daemon, Connection *connection)
 {
-    if (daemon->node->scans_done)
+    if (health_is_settled(daemon))
         return false;
     const int64_t patience_ends = connection->asked_ms + SCAN_PATIENCE_MS;
     if (clock_ms() >= patience_ends)

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "daemon/cards.h"
 #include "daemon/dispatch.h"
 #include "daemon/gpu_ads.h"
+#include "daemon/health.h"
 #include "daemon/history.h"
 #include "daemon/node.h"
 #include "daemon/runs.h"
@@ -54,6 +56,8 @@ static void add_reason(Lister *lister, const Job *job)
                         : job->run              ? "its last run is still ending"
                                                 : "waits for its `allot run` to come back";
     message_add(lister->reply, "reason", wait ? wait->reason : other);
+    if (wait || *other)
+        message_add_int(lister->reply, "never", wait && wait->never);
     const bool in_line =
         wait && !wait->never && !job->group->waits_for_others && lister->counts_left;
     lister->counts_left -= in_line;
@@ -141,7 +145,7 @@ static int compare_dynamic_ids(const void *left, const void *right)
 Outcome listings_slots(Daemon *daemon, Connection *connection, Error *error)
 {
     (void)error;
-    if (!daemon->node->scans_done)
+    if (!health_is_settled(daemon))
         return server_park(connection, listings_slots);
     const Machine *machine = daemon->node->machine;
     AUTO(Ledger) ledger = ledger_of(machine);
@@ -165,8 +169,9 @@ Outcome listings_slots(Daemon *daemon, Connection *connection, Error *error)
 Outcome listings_gpus(Daemon *daemon, Connection *connection, Error *error)
 {
     (void)error;
-    if (!daemon->node->scans_done)
+    if (!health_is_settled(daemon))
         return server_park(connection, listings_gpus);
+    cards_check_locks(daemon, true);
     const Machine *machine = daemon->node->machine;
     for (size_t i = 0; i < machine->asset_count; i++)
         if (machine->assets[i].resource == RESOURCE_GPUS)

@@ -7,6 +7,7 @@
 #include "base/environment.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "daemon/health.h"
 #include "daemon/host.h"
 #include "daemon/jobs.h"
 #include "daemon/log.h"
@@ -132,6 +133,7 @@ static void on_scanned(void *context, const Message *result)
         strlist_add(&node->machine->notes, error.message);
     }
     node->scans_done++;
+    health_follow(daemon);
     if (node->scan_again)
         node_rescan(daemon);
 }

@@ -16,6 +16,7 @@ enum { PROTOCOL_VERSION = 1 };
 #define REQUEST_GPUS "gpus"
 #define REQUEST_CONTROL "control"
 #define REQUEST_WAIT "wait"
+#define REQUEST_SERVICE "service"
 #define REQUEST_RECONFIG "reconfig"
 #define REQUEST_SHUTDOWN "shutdown"
 

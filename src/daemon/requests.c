@@ -8,6 +8,7 @@
 #include "daemon/listings.h"
 #include "daemon/node.h"
 #include "daemon/protocol.h"
+#include "daemon/service.h"
 
 static ControlResult control_job(Daemon *daemon, Job *job, Control control, const char *reason)
 {
@@ -149,7 +150,7 @@ static const struct {
     {REQUEST_HISTORY, listings_history}, {REQUEST_SLOTS, listings_slots},
     {REQUEST_GPUS, listings_gpus},       {REQUEST_CONTROL, handle_control},
     {REQUEST_WAIT, handle_wait},         {REQUEST_RECONFIG, handle_reconfig},
-    {REQUEST_SHUTDOWN, handle_shutdown},
+    {REQUEST_SHUTDOWN, handle_shutdown}, {REQUEST_SERVICE, service_change},
 };
 
 Outcome requests_handle(Daemon *daemon, Connection *connection, Error *error)

@@ -7,15 +7,19 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "base/token.h"
 #include "daemon/accounts.h"
 #include "daemon/attend.h"
+#include "daemon/cards.h"
+#include "daemon/health.h"
 #include "daemon/jobs.h"
 #include "daemon/log.h"
 #include "daemon/node.h"
+#include "launch/parcel.h"
 #include "launch/shepherd.h"
 #include "sched/slot_ad.h"
 
@@ -23,6 +27,7 @@ static Run *add_run(Daemon *daemon, Job *job, const char *name, const char *boot
 {
     Run *run = job->run = *PUSH(daemon->runs, daemon->run_count) = NEW(Run);
     *run = (Run){daemon, job, .name = xstrdup(name), .boot_id = xstrdup(boot_id), .control = -1};
+    run->usage.began_ms = clock_ms();
     return run;
 }
 
@@ -43,6 +48,9 @@ void runs_drop(Daemon *daemon, Run *run)
     stop_watching(run);
     task_abandon(run->sweep);
     claim_clear(&run->claim);
+    usage_clear(&run->usage);
+    free(run->struck_by);
+    free(run->end);
     free(run->name);
     free(run->boot_id);
     free(run);
@@ -53,6 +61,14 @@ char *run_folder_of(const Run *run)
     return xasprintf("%s/runs/%s", run->daemon->home.state, run->name);
 }
 
+ProcessId run_shepherd(Run *run)
+{
+    AUTO_FREE char *folder = run->shepherd.pid ? NULL : run_folder_of(run);
+    if (folder)
+        run_folder_read_start(folder, &run->first_process, &run->shepherd);
+    return run->shepherd;
+}
+
 void runs_assign(Daemon *daemon, Job *job, Claim *claim)
 {
     AUTO_FREE char *name = xasprintf("%s-%s", job_id_text(job_id(job)).text, token_new().text);
@@ -60,6 +76,7 @@ void runs_assign(Daemon *daemon, Job *job, Claim *claim)
     run->claim = *claim;
     *claim = (Claim){0};
     OWNED(Ad) *slot = slot_ad_claimed(daemon->node->machine, &run->claim, job->ad);
+    usage_reset(job->ad);
     job_mark_started(job->ad, slot, run->claim.started);
     logbook_add(&daemon->logbook, EVENT_EXECUTING, job->ad, run->claim.started);
     jobs_update(daemon, job);
@@ -100,6 +117,39 @@ static void fail(Run *run, bool ran, HoldCode code, const char *reason)
     finish(run, end, NULL);
 }
 
+/* A job that strikes down one card after another is itself the likely cause. */
+static void judge(Run *run)
+{
+    enum { STRIKE_LIMIT = 3 };
+    const char *fault;
+    if (!health_has_verdict(run->daemon, run, &fault))
+        return;
+    Ad *job = run->job->ad;
+    const int64_t strikes = ad_int(job, "AllotHardwareFaults", 0) + 1;
+    if (run->struck_by)
+        ad_set_int(job, "AllotHardwareFaults", strikes);
+    AUTO_FREE char *reason = fault ? xasprintf("its GPU failed: %s", fault) : NULL;
+    RunEnd end = *run->end;
+    end.failed = run->struck_by && strikes % STRIKE_LIMIT == 0;
+    if (end.failed)
+        error_set(&end.hold.reason, "for the third time, %s", reason);
+    finish(run, end, end.failed ? NULL : reason);
+}
+
+static void take_end(Run *run, const RunEnd *end)
+{
+    const bool failed_by_itself = end->ran && !end->stopped && !end->failed && end->wait_status;
+    if (failed_by_itself)
+        health_check_cards_of(run->daemon, run);
+    if (!failed_by_itself || run->job->cluster->attached) {
+        finish(run, *end, NULL);
+        return;
+    }
+    run->phase = RUN_JUDGED;
+    *(run->end = NEW(RunEnd)) = *end;
+    judge(run);
+}
+
 static void sweep(void *context, Message *result)
 {
     (void)result;
@@ -121,12 +171,11 @@ static void learn_end(Run *run)
     stop_watching(run);
     AUTO_FREE char *folder = run_folder_of(run);
     RunEnd end;
-    ProcessId shepherd;
     if (run_folder_read_end(folder, &end)) {
-        finish(run, end, NULL);
+        take_end(run, &end);
     } else if (!text_equal(run->boot_id, run->daemon->boot_id)) {
         finish(run, (RunEnd){.ran = true}, "the machine was restarted");
-    } else if (run_folder_read_start(folder, &run->first_process, &shepherd)) {
+    } else if (run_folder_read_start(folder, &run->first_process, &run->shepherd)) {
         daemon_log("the shepherd of job %s died", job_id_text(run->claim.job).text);
         run->phase = RUN_SWEEPING;
         run->sweep = task_start(run->daemon->base, sweep, on_swept, run);
@@ -182,11 +231,14 @@ static bool start_shepherd(Run *run, Hold *hold)
     AUTO_CLOSE int control = run_folder_make(folder, &hold->reason);
     if (control < 0)
         return false;
-    if (!watch_shepherd(run, folder))
+    int held[PARCEL_LIMIT] = {control};
+    const size_t count = 1 + cards_locks_of(run->daemon, &run->claim, held + 1, PARCEL_LIMIT - 1);
+    AUTO_CLOSE int parcel = parcel_pack(held, count);
+    if (parcel < 0 || !watch_shepherd(run, folder))
         return error_system(&hold->reason, "cannot follow the job");
     if (!run->job->cluster->attached)
-        return shepherd_start(&plan, control, &hold->reason);
-    attend_grant(run, &plan, fd_take(&control));
+        return shepherd_start(&plan, parcel, &hold->reason);
+    attend_grant(run, &plan, fd_take(&parcel));
     return true;
 }
 
@@ -210,10 +262,8 @@ static void tell_to_stop(Run *run)
         finish(run, (RunEnd){.stopped = true}, NULL);
         return;
     }
-    ProcessId shepherd;
     fd_write_all(run->control, &(char){(char)stop_signal_of(run->job)}, 1);
-    if (run_folder_read_start(folder, &run->first_process, &shepherd))
-        proctree_signal(shepherd, SIGCONT);
+    proctree_signal(run_shepherd(run), SIGCONT);
 }
 
 static void act(Run *run)
@@ -226,6 +276,8 @@ static void act(Run *run)
         finish(run, failure, NULL);
     else if (run->phase == RUN_SHEPHERDED && !wanted && !run->told_to_stop)
         tell_to_stop(run);
+    else if (run->phase == RUN_JUDGED)
+        judge(run);
 }
 
 /* The visitor may end the run that it is given, and no other. */

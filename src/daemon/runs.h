@@ -3,12 +3,14 @@
 
 #include "daemon/core.h"
 #include "daemon/task.h"
+#include "daemon/usage.h"
 #include "launch/run_folder.h"
 
 typedef enum {
     RUN_ASSIGNED, /* until that is stored */
     RUN_SHEPHERDED,
     RUN_SWEEPING, /* its shepherd died, and its processes are being ended */
+    RUN_JUDGED,   /* it has failed, and its cards are being tried */
 } RunPhase;
 
 struct Run {
@@ -25,7 +27,12 @@ struct Run {
     int control;
     struct event *shepherd_gone;
     Task *sweep;
-    ProcessId first_process; /* read when it is needed */
+    ProcessId first_process; /* these two are read when they are needed */
+    ProcessId shepherd;
+    RunEnd *end; /* while it is judged */
+
+    RunUsage usage;
+    char *struck_by; /* a hardware fault on one of its cards, or NULL */
 };
 
 /* Gives the job the claim, which is taken over, and marks it started. */
@@ -42,3 +49,5 @@ void runs_act(Daemon *daemon);
 void runs_drop(Daemon *daemon, Run *run);
 /* The caller frees it. */
 char *run_folder_of(const Run *run);
+/* Its id is 0 until the job has started. */
+ProcessId run_shepherd(Run *run);

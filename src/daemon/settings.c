@@ -71,6 +71,29 @@ static bool read_inventories(Settings *settings, Error *error)
     return config_wrap(config, extra_is_sound ? GPU_INVENTORY : "GPU_DISCOVERY_EXTRA", error);
 }
 
+static bool read_watch(Settings *settings, Error *error)
+{
+    const Config *config = settings->config;
+    double seconds = 0;
+    AUTO(StrList) xids = {0};
+    if (!config_real(config, "ALLOT_HEALTH_INTERVAL", 0.05, 86400, &seconds, error) ||
+        !config_list(config, "ALLOT_HARMLESS_XIDS", &xids, error))
+        return false;
+    for (size_t i = 0; i < xids.count; i++)
+        if (!text_to_int(xids.items[i], &(int64_t){0}))
+            return config_error(config, "ALLOT_HARMLESS_XIDS", error, "\"%s\" is not a number",
+                                xids.items[i]);
+    WatchSettings *watch = &settings->watch;
+    *watch = watch_default_settings();
+    watch->timeout_ms = settings->probe_seconds * 1000;
+    watch->retry_ms = (int64_t)(seconds * 1000);
+    watch->interval_ms =
+        watch->retry_ms < watch->interval_ms ? watch->retry_ms : watch->interval_ms;
+    if (xids.count)
+        watch->harmless_xids = settings->harmless_xids = strlist_join(&xids, " ");
+    return true;
+}
+
 Settings *settings_load(const StrList *environment, const char *folder, Error *error)
 {
     enum { YEAR = 365 * 86400 };
@@ -87,7 +110,9 @@ Settings *settings_load(const StrList *environment, const char *folder, Error *e
         config && read_inventories(settings, error) &&
         config_int(config, "ALLOT_PROBE_TIMEOUT", 1, 86400, &settings->probe_seconds, error) &&
         config_int(config, "ALLOT_IDLE_TIMEOUT", 0, YEAR, &settings->idle_seconds, error) &&
-        config_int(config, "PERIODIC_EXPR_INTERVAL", 1, YEAR, &settings->policy_seconds, error);
+        config_int(config, "PERIODIC_EXPR_INTERVAL", 1, YEAR, &settings->policy_seconds, error) &&
+        config_int(config, "ALLOT_IDLE_GPU_WARNING", 0, YEAR, &settings->idle_gpu_seconds, error) &&
+        read_watch(settings, error);
     settings->fingerprint = loaded ? config_fingerprint(config) : 0;
     return loaded ? TAKE(settings) : NULL;
 }
@@ -101,6 +126,7 @@ void settings_destroy(Settings *settings)
         strlist_clear(&settings->programs[i].argv);
     }
     free(settings->programs);
+    free(settings->harmless_xids);
     strlist_clear(&settings->discovery_flags);
     strlist_clear(&settings->environment);
     config_destroy(settings->config);

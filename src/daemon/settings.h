@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/report.h"
+#include "gpu/watch.h"
 #include "launch/plan.h"
 
 typedef struct {
@@ -21,6 +22,9 @@ typedef struct {
     int64_t probe_seconds;
     int64_t idle_seconds;
     int64_t policy_seconds;
+    int64_t idle_gpu_seconds;
+    WatchSettings watch; /* its retry_ms is ALLOT_HEALTH_INTERVAL */
+    char *harmless_xids;
 } Settings;
 
 /* A relative $ALLOT_CONFIG is taken from `folder`, which may be NULL. */

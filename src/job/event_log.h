@@ -9,6 +9,7 @@ typedef enum {
     EVENT_EXECUTING = 1,
     EVENT_EVICTED = 4, /* a run ended and the job did not complete; before any hold or removal */
     EVENT_TERMINATED = 5,
+    EVENT_WARNING = 8, /* HTCondor's generic event, with the job's AllotWarning */
     EVENT_ABORTED = 9,
     EVENT_HELD = 12,
     EVENT_RELEASED = 13,

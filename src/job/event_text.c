@@ -180,11 +180,16 @@ static void add_released(const Ad *job, Buf *output)
     add_line(output, "\t", ad_string(job, "ReleaseReason", NULL));
 }
 
+static void add_warning(const Ad *job, Buf *output)
+{
+    add_line(output, "Job ", ad_string(job, "AllotWarning", "has a warning"));
+}
+
 static void (*const add_body[])(const Ad *job, Buf *output) = {
     [EVENT_SUBMITTED] = add_submitted, [EVENT_EXECUTING] = add_executing,
     [EVENT_EVICTED] = add_evicted,     [EVENT_TERMINATED] = add_terminated,
     [EVENT_ABORTED] = add_aborted,     [EVENT_HELD] = add_held,
-    [EVENT_RELEASED] = add_released,
+    [EVENT_RELEASED] = add_released,   [EVENT_WARNING] = add_warning,
 };
 
 /* Galaxy looks for "005 (042." anywhere in the log, so no event may hold another's heading. */

@@ -14,7 +14,7 @@
 
 #define SHEPHERD_PROGRAM "libexec/allot/shepherd"
 
-bool shepherd_start(const Message *plan, int control, Error *error)
+bool shepherd_start(const Message *plan, int parcel, Error *error)
 {
     /* A file, since a pipe could fill before the shepherd reads it. */
     AUTO_CLOSE int plan_file = memfd_create("plan", MFD_CLOEXEC);
@@ -24,21 +24,21 @@ bool shepherd_start(const Message *plan, int control, Error *error)
     strlist_adopt(&argv, path_installed(SHEPHERD_PROGRAM));
     strlist_split(&argv, "3 4", " ");
     char *const no_variables[] = {NULL};
-    const Spawn spawn = {argv.items, no_variables, {-1, -1, -1, control, plan_file}, true};
+    const Spawn spawn = {argv.items, no_variables, {-1, -1, -1, parcel, plan_file}, true};
     return process_spawn(&spawn, error) > 0;
 }
 
 /* Not posix_spawn, which would clobber descriptors that the job should inherit. Its name leaves
  * out allot's, so that `pkill -f "allot run"` reaches the client alone, and through it the job. */
-static pid_t fork_shepherd(const char *program, int control, int link)
+static pid_t fork_shepherd(const char *program, int parcel, int link)
 {
     AUTO(StrList) argv = {0};
     strlist_add(&argv, "shepherd");
-    strlist_addf(&argv, "%d", control);
+    strlist_addf(&argv, "%d", parcel);
     strlist_addf(&argv, "%d", link);
     const pid_t child = fork();
     if (child == 0) {
-        if (fcntl(control, F_SETFD, 0) == 0 && fcntl(link, F_SETFD, 0) == 0)
+        if (fcntl(parcel, F_SETFD, 0) == 0 && fcntl(link, F_SETFD, 0) == 0)
             execv(program, argv.items);
         _exit(127);
     }
@@ -91,7 +91,7 @@ static bool follow(int signals, int link, pid_t shepherd, RunEnd *end)
     }
 }
 
-bool shepherd_run_attached(const Message *plan, int *control, RunEnd *end, Error *error)
+bool shepherd_run_attached(const Message *plan, int *parcel, RunEnd *end, Error *error)
 {
     AUTO_FREE char *program = path_installed(SHEPHERD_PROGRAM);
     sigset_t all;
@@ -103,9 +103,9 @@ bool shepherd_run_attached(const Message *plan, int *control, RunEnd *end, Error
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
         return error_system(error, "cannot run %s", program);
     AUTO_CLOSE int link = ends[0];
-    const pid_t shepherd = fork_shepherd(program, *control, ends[1]);
+    const pid_t shepherd = fork_shepherd(program, *parcel, ends[1]);
     fd_close(&ends[1]);
-    fd_close(control);
+    fd_close(parcel);
     if (shepherd < 0)
         return error_system(error, "cannot run %s", program);
     if (message_send(link, plan, NULL) && follow(signals, link, shepherd, end))

@@ -1,4 +1,4 @@
-/* shepherd CONTROL_FD PLAN_FD: owns one run of one job, and outlives the daemon that started it. */
+/* shepherd PARCEL_FD PLAN_FD: owns one run of one job, and outlives the daemon that started it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "launch/parcel.h"
 #include "launch/supervise.h"
 #include "launch/transfer.h"
 
@@ -50,12 +51,13 @@ static void run_job(const Message *plan, int control, int *link, RunEnd *end)
 
 /* The client hears last, so that whatever it does next finds the job ended. On a full disk it
  * need not wait, but the daemon must: the record is the only proof of how the job ended. */
-static void report(const Message *plan, int control, int link, const RunEnd *end)
+static void report(const Message *plan, int *held, size_t held_count, int link, const RunEnd *end)
 {
     const char *folder = message_get(plan, "folder");
     bool settled = run_folder_write_end(folder, end) || errno == ENOENT;
-    if (settled)
-        fd_close(&control);
+    /* The locks go before the FIFO, so that a daemon which hears of the end can take them. */
+    while (settled && held_count)
+        fd_close(&held[--held_count]);
     AUTO(Message) message = {0};
     run_end_encode(end, &message);
     if (link >= 0)
@@ -81,10 +83,13 @@ int main(int argc, char **argv)
     sigprocmask(SIG_SETMASK, &all, NULL);
     signal(SIGCHLD, SIG_DFL);
 
-    const int control = argc == 3 ? inherited_fd(argv[1]) : -1;
+    int held[PARCEL_LIMIT];
+    int parcel = argc == 3 ? inherited_fd(argv[1]) : -1;
+    const size_t held_count = parcel_unpack(parcel, held);
+    fd_close(&parcel);
     int link = argc == 3 ? inherited_fd(argv[2]) : -1;
     AUTO(Message) plan = {0};
-    if (control < 0 || link < 0 || !message_receive(link, &plan, NO_DEADLINE, NULL) ||
+    if (!held_count || link < 0 || !message_receive(link, &plan, NO_DEADLINE, NULL) ||
         !message_get(&plan, "folder") || !message_get(&plan, "scratch") ||
         !message_get(&plan, "program")) {
         fputs("shepherd: only allot itself starts this program\n", stderr);
@@ -93,7 +98,7 @@ int main(int argc, char **argv)
     if (!message_get_int(&plan, "attached", 0))
         fd_close(&link);
     RunEnd end = {0};
-    run_job(&plan, control, &link, &end);
-    report(&plan, control, link, &end);
+    run_job(&plan, held[0], &link, &end);
+    report(&plan, held, held_count, link, &end);
     return EXIT_SUCCESS;
 }

@@ -72,6 +72,9 @@ static void add_limited(Buf *list, size_t *count, const char *separator, const c
 /* `idle` says which assets matter: its match on the idle machine. */
 static void add_out_of_service(const Match *idle, Buf *text)
 {
+    static const char *const states[] = {[ASSET_CHECKING] = "being checked",
+                                         [ASSET_FOREIGN] = "in use outside this queue",
+                                         [ASSET_OFFLINE] = "offline"};
     const Machine *machine = idle->scene->machine;
     AUTO(Buf) list = {0};
     size_t count = 0;
@@ -80,9 +83,8 @@ static void add_out_of_service(const Match *idle, Buf *text)
         if (!idle->suitable[i] || machine->units[i].share || asset->state == ASSET_IN_SERVICE ||
             !idle->request.amounts.of[asset->resource])
             continue;
-        AUTO_FREE char *item = xasprintf(
-            "%s is %s: %s", asset->id,
-            asset->state == ASSET_OFFLINE ? "offline" : "in use outside this queue", asset->reason);
+        AUTO_FREE char *item =
+            xasprintf("%s is %s: %s", asset->id, states[asset->state], asset->reason);
         add_limited(&list, &count, "; ", item);
     }
     if (count)

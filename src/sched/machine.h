@@ -19,7 +19,12 @@ typedef struct {
     Expr *rounding;  /* what a job is given for its request, or NULL */
 } Resource;
 
-typedef enum { ASSET_IN_SERVICE, ASSET_FOREIGN, ASSET_OFFLINE } AssetState;
+typedef enum {
+    ASSET_IN_SERVICE,
+    ASSET_CHECKING, /* for a moment, while its health is found out */
+    ASSET_FOREIGN,
+    ASSET_OFFLINE,
+} AssetState;
 
 /* A card, a MIG slice, or an item of a site's own list. */
 typedef struct {

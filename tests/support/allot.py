@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 
 IDLE, RUNNING, REMOVED, COMPLETED, HELD = 1, 2, 3, 4, 5
-PATIENCE = 60
+PATIENCE = int(os.environ.get("ALLOT_TEST_PATIENCE", 60))  # seconds
 
 
 def eventually(condition, what="the condition"):

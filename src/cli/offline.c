@@ -1,0 +1,56 @@
+/* offline and online. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/commands.h"
+#include "cli/table.h"
+#include "daemon/client.h"
+
+static bool read_words(Invocation *invocation, const char **gpu, Buf *reason, Error *error)
+{
+    const int found = option_next(invocation, error);
+    if (found == OPTION_END)
+        error_set(error, "name a GPU: its id, its index in nvidia-smi, or `all`");
+    *gpu = invocation->value;
+    while (found == OPTION_WORD && reason && *invocation->words)
+        buf_add_item(reason, " ", *invocation->words++);
+    return found == OPTION_WORD &&
+           (!*invocation->words || error_set(error, "name one GPU at a time, or `all`"));
+}
+
+static int run(Invocation *invocation, Error *error)
+{
+    const bool online = invocation->command == &command_online;
+    const char *gpu;
+    AUTO(Buf) reason = {0};
+    if (!read_words(invocation, &gpu, online ? NULL : &reason, error))
+        return EXIT_FAILURE;
+    OWNED(Client) *client = client_open(command_warn, error);
+    AUTO(StrList) done = {0};
+    AUTO(StrList) failures = {0};
+    if (!client || !client_set_service(client, gpu, online, reason.data, &done, &failures, error))
+        return EXIT_FAILURE;
+    for (size_t i = 0; i < done.count; i++)
+        table_print_text(TABLE_UNLIMITED, "%s", done.items[i]);
+    for (size_t i = 0; i < failures.count; i++)
+        command_warn("%s", failures.items[i]);
+    return failures.count ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const Command command_offline = {
+    .name = "offline",
+    .summary = "Take a GPU out of service until a person puts it back",
+    .usage = "GPU [REASON]",
+    .details = "GPU is an id, an index of nvidia-smi, or `all`. A job that is on it may finish.",
+    .example = "allot offline 2 the fan rattles",
+    .run = run,
+};
+
+const Command command_online = {
+    .name = "online",
+    .summary = "Put a GPU back in service",
+    .usage = "GPU",
+    .details = "GPU is an id, an index of nvidia-smi, or `all`.",
+    .example = "allot online 2",
+    .run = run,
+};

@@ -1,0 +1,43 @@
+#include "launch/parcel.h"
+
+#include <string.h>
+#include <sys/socket.h>
+
+typedef union {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(PARCEL_LIMIT * sizeof(int))];
+} Rights;
+
+int parcel_pack(const int *fds, size_t count)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return -1;
+    AUTO_CLOSE int sender = ends[0];
+    AUTO_CLOSE int parcel = ends[1];
+    const size_t size = (count < PARCEL_LIMIT ? count : PARCEL_LIMIT) * sizeof(int);
+    Rights rights = {.space = {0}};
+    rights.header.cmsg_len = CMSG_LEN(size);
+    rights.header.cmsg_level = SOL_SOCKET;
+    rights.header.cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(&rights.header), fds, size);
+    const struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                                   .msg_iovlen = 1,
+                                   .msg_control = &rights,
+                                   .msg_controllen = CMSG_SPACE(size)};
+    return sendmsg(sender, &message, MSG_NOSIGNAL) == 1 ? fd_take(&parcel) : -1;
+}
+
+size_t parcel_unpack(int parcel, int *fds)
+{
+    Rights rights;
+    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = &rights,
+                             .msg_controllen = sizeof rights};
+    if (recvmsg(parcel, &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT) != 1 || !CMSG_FIRSTHDR(&message))
+        return 0;
+    const size_t size = rights.header.cmsg_len - CMSG_LEN(0);
+    memcpy(fds, CMSG_DATA(&rights.header), size);
+    return size / sizeof(int);
+}

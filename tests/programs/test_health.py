@@ -1,0 +1,301 @@
+"""Cards that fail, heal, or are used by others, with faults injected while jobs run."""
+
+import os
+import pwd
+import subprocess
+
+import pytest
+
+from support.allot import COMPLETED, HELD, IDLE, RUNNING, Allot, eventually, process_state
+
+QUICK = "ALLOT_HEALTH_INTERVAL = 0.1"
+A, B = "GPU-a1b2c3d4", "GPU-b5e6f7a8"
+
+
+def card(allot, gpu):
+    return next((ad for ad in allot.ads("gpus") if ad["Id"] == gpu), {})
+
+
+def becomes(allot, gpu, state):
+    return eventually(lambda: (ad := card(allot, gpu)).get("State") == state and ad,
+                      f"{gpu} to be {state}")
+
+
+def seen_by(allot, job):
+    allot("wait", job)
+    return allot.driver.labels(allot("logs", job).stdout.split())
+
+
+@pytest.fixture
+def outsider():
+    """Starts a process that computes on a card, outside allot."""
+    started = []
+
+    def start(driver, label, memory=100):
+        environment = {**driver.environment, "CUDA_VISIBLE_DEVICES": driver.id(label)}
+        started.append(subprocess.Popen([driver.cuda_sees, "--hold", str(memory)],
+                                        env=environment, stdout=subprocess.PIPE))
+        assert started[-1].stdout.readline()
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+def test_a_card_that_makes_no_context_does_not_swallow_the_queue(allot_on):
+    allot = allot_on("a", "b", "gpu A context_error=214")
+    allot.submit(allot.driver.cuda_sees, "--hold", "1", "--until", "/", options=["-queue", "50"])
+    allot("wait", "1")
+    ended = allot.ads("history")
+    assert [(ad["ExitCode"], ad["AssignedGPUs"]) for ad in ended] == [(0, B)] * 50
+    assert sum(ad["NumJobStarts"] for ad in ended) == 51
+    assert card(allot, A)["State"] == "Offline"
+    assert "context" in card(allot, A)["Reason"]
+
+
+def test_a_job_that_fails_on_a_sound_card_stays_failed(allot_on):
+    allot = allot_on("a")
+    job = allot.submit("sh", "-c", "exit 3")
+    allot("wait", job, status=1)
+    assert (allot.ad(job)["ExitCode"], allot.ad(job)["NumJobStarts"]) == (3, 1)
+    assert allot.driver.calls("cuCtxCreate")
+    assert card(allot, A)["State"] == "Free"
+
+
+def test_an_idle_card_that_makes_no_context_goes_offline_and_comes_back(allot_on):
+    allot = allot_on("a", config=QUICK)
+    assert card(allot, A)["State"] == "Free"
+    allot.driver.set("A", context_error=214)
+    assert "context" in becomes(allot, A, "Offline")["Reason"]
+    job = allot.submit("true")
+    assert "is offline" in allot.ad(job).get("AllotWaitReason", allot("why", job).stdout)
+    allot.driver.set("A", context_error=None)
+    allot("wait", job)
+
+
+def test_a_lost_card_costs_only_itself_and_returns(allot_on):
+    allot = allot_on("a", "b", config=QUICK)
+    gate = allot.gate()
+    job = allot.submit("sh", "-c", f"{gate.command}; {allot.cuda_sees} | grep GPU")
+    assert allot.reaches(job, RUNNING)["AssignedGPUs"] == A
+    allot.driver.set("A", fault="lost")
+    assert "lost" in becomes(allot, A, "Offline")["Reason"].lower() or "bus" in card(allot, A)["Reason"]
+    gate.open()
+    assert seen_by(allot, job) == ["B"]
+    assert allot.ad(job)["NumJobStarts"] == 2
+    allot.driver.set("A", fault=None)
+    becomes(allot, A, "Free")
+
+
+def test_a_card_lost_at_the_start_returns(allot_on):
+    allot = allot_on("a", "b", "gpu A fault=lost", config=QUICK)
+    jobs = [allot.submit(allot.driver.cuda_sees) for _ in range(2)]
+    assert [seen_by(allot, job) for job in jobs] == [["B"], ["B"]]
+    assert sorted(ad["State"] for ad in allot.ads("gpus")) == ["Free", "Offline"]
+    both = allot.submit(allot.driver.cuda_sees, options=["-g", "2"])
+    allot.driver.set("A", fault=None)
+    assert sorted(seen_by(allot, both)) == ["A", "B"]
+
+
+def test_a_driver_upgraded_under_a_running_job(allot_on):
+    allot = allot_on("a", "b", config=QUICK)
+    gate = allot.gate()
+    running = allot.submit(*gate.words)
+    allot.reaches(running, RUNNING)
+    allot.driver.set("nvidia", fault="mismatch")
+    assert "match" in becomes(allot, B, "Offline")["Reason"]
+    waiting = allot.submit("true")
+    for _ in range(2):
+        screen = allot().stdout
+        assert "match" in screen and "no GPUs" not in screen
+        assert "match" in allot("why", waiting).stdout
+        assert [allot.ad(job)["JobStatus"] for job in (running, waiting)] == [RUNNING, IDLE]
+        allot("reconfig")
+    allot("run", "-g", "0", "true")
+    allot.driver.set("nvidia", fault=None)
+    allot("wait", waiting)
+    assert allot.ad(waiting)["AssignedGPUs"] == B
+    gate.open()
+    allot("wait", running)
+    assert allot.ad(running)["NumJobStarts"] == 1
+
+
+def test_a_driver_that_hangs_stops_only_gpu_jobs(allot_on):
+    allot = allot_on("a", "driver nvidia fault=hang", config=f"{QUICK}\nALLOT_PROBE_TIMEOUT = 1")
+    assert allot.ads("q") == []
+    job = allot.submit("true")
+    allot("run", "-g", "0", "true")
+    assert allot.ad(job)["JobStatus"] == IDLE
+    assert "no GPUs" not in allot().stdout
+    allot.driver.set("nvidia", fault=None)
+    allot("wait", job)
+
+
+def watching(allot):
+    """Events reach only those who are already listening."""
+    eventually(lambda: "DieTempC" in card(allot, A), "the watcher's first reading")
+
+
+@pytest.mark.parametrize("xid", [13, 31, 43, 94])
+def test_an_applications_xid_changes_nothing(allot_on, xid):
+    allot = allot_on("a", "b")
+    watching(allot)
+    allot.driver.xid("A", xid)
+    allot.driver.xid("B", 79)
+    becomes(allot, B, "Offline")
+    assert card(allot, A)["State"] == "Free"
+
+
+@pytest.mark.parametrize("strike, word", [
+    (lambda driver: driver.xid("A", 79), "79"),
+    (lambda driver: driver.uncorrectable_ecc_error("A"), "ECC"),
+])
+def test_a_job_that_the_hardware_killed_runs_again(allot_on, strike, word):
+    allot = allot_on("a", config="ALLOT_HEALTH_INTERVAL = 1")
+    gate = allot.gate()
+    job = allot.submit("sh", "-c", f"test -e again && exit; touch again; {gate.command}; exit 1")
+    allot.reaches(job, RUNNING)
+    allot.driver.set("A", context_error=999)
+    strike(allot.driver)
+    assert word in becomes(allot, A, "Offline")["Reason"]
+    gate.open()
+    assert word in allot.reaches(job, IDLE)["VacateReason"]
+    eventually(lambda: not allot.driver.is_attached("A"), "the card to be let go for a reset")
+    allot.driver.set("A", context_error=None)
+    allot("wait", job)
+    assert allot.ad(job)["NumJobStarts"] == 2
+
+
+def test_a_job_that_strikes_down_three_cards_is_held(allot_on):
+    allot = allot_on("four-cards")
+    fifo = allot.folder / "fifo"
+    os.mkfifo(fifo)
+    job = allot.submit("sh", "-c", "read line < fifo; exit 1")
+    for number in range(3):
+        with open(fifo, "w"):
+            allot.driver.xid(f"G{number}", 119)
+            becomes(allot, allot.driver.id(f"G{number}")[:12], "Offline")
+        eventually(lambda: allot.ad(job).get("AllotHardwareFaults") == number + 1)
+    assert "third time" in allot.reaches(job, HELD)["HoldReason"]
+
+
+def test_the_list_of_harmless_xids_is_a_setting(allot_on):
+    allot = allot_on("a", config="ALLOT_HARMLESS_XIDS = 109")
+    watching(allot)
+    allot.driver.xid("A", 109)
+    allot.driver.xid("A", 13)
+    assert "13" in becomes(allot, A, "Offline")["Reason"]
+
+
+def test_new_slices_appear_without_a_restart(allot_on):
+    allot = allot_on("a", "c", config=QUICK)
+    assert [ad["Id"] for ad in allot.ads("gpus")] == [A]
+    daemon = allot.daemon_pid
+    job = allot.submit(allot.driver.cuda_sees, options=["--require", 'regexp("MIG", DeviceName)'])
+    allot.driver.add("m1")
+    assert seen_by(allot, job) == ["M1"]
+    assert allot.daemon_pid == daemon
+
+
+def test_a_card_in_use_outside_allot_is_not_handed_out(allot_on, outsider):
+    allot = allot_on("a", "b", config=QUICK)
+    stranger = outsider(allot.driver, "A")
+    assert allot.driver.labels(allot("run", allot.driver.cuda_sees).stdout.split()) == ["B"]
+    foreign = card(allot, A)
+    assert foreign["State"] == "Foreign"
+    for part in (pwd.getpwuid(os.geteuid()).pw_name, "cuda_sees", str(stranger.pid)):
+        assert part in foreign["Reason"]
+    both = allot.submit("true", options=["-g", "2"])
+    assert str(stranger.pid) in allot("why", both).stdout
+    stranger.kill()
+    allot("wait", both)
+
+
+def test_a_display_server_does_not_count(allot_on):
+    allot = allot_on("a", f"process X on=A pid={os.getpid()} memory=300 use=graphics")
+    assert card(allot, A)["State"] == "Free"
+    allot("run", "true")
+
+
+def test_a_process_in_another_pid_namespace_counts(allot_on):
+    allot = allot_on("a", "process P on=A pid=4194303 memory=300")
+    assert card(allot, A)["State"] == "Foreign"
+
+
+def test_a_job_that_overrides_its_mask_is_reported(allot_on):
+    allot = allot_on("a", "b", config=QUICK)
+    job = allot.submit("env", f"CUDA_VISIBLE_DEVICES={A}", allot.driver.cuda_sees, "--hold", "10",
+                       options=["--min-gpu-memory", "40G"])
+    assert f"job {job}, which was not given it" in becomes(allot, A, "Foreign")["Reason"]
+
+
+def test_two_queues_do_not_pick_the_same_card(allot_on, prefix, tmp_path):
+    first = allot_on("a", "b")
+    second = Allot(prefix, tmp_path / "second", first.driver)
+    try:
+        gate = first.gate()
+        assert first.reaches(first.submit(*gate.words), RUNNING)["AssignedGPUs"] == A
+        first.kill_daemon()
+        assert second.reaches(second.submit(*second.gate().words), RUNNING)["AssignedGPUs"] == B
+        waiting = second.submit("true")
+        assert "another allot queue" in card(second, A)["Reason"]
+        assert [card(first, gpu)["State"] for gpu in (A, B)] == ["Busy", "Foreign"]
+        assert second.ad(waiting)["JobStatus"] == IDLE
+        gate.open()
+        assert second.reaches(waiting, COMPLETED)["AssignedGPUs"] == A
+    finally:
+        second.close()
+
+
+def test_a_card_is_reused_only_once_the_whole_tree_is_gone(allot_on):
+    allot = allot_on("a", config="ALLOT_KILL_GRACE = 1")
+    orphan = allot.script("orphan", f"trap '' TERM; echo $$ > pid; exec {allot.driver.cuda_sees} "
+                                    "--hold 1000 > held")
+    first = allot.submit("sh", "-c", f"setsid {orphan} & until [ -s held ]; do sleep 0.01; done")
+    second = allot.submit("sh", "-c", "! test -e /proc/$(cat pid)")
+    allot("wait", first, second)
+    assert not process_state(int(allot.read("pid")))
+
+
+def test_offline_lets_the_job_finish_and_lasts(allot_on):
+    allot = allot_on("a", "b", config=QUICK)
+    gate = allot.gate()
+    running = allot.submit(*gate.words)
+    allot.reaches(running, RUNNING)
+    assert "may finish" in allot("offline", "0", "the fan", "rattles").stdout
+    gate.open()
+    allot("wait", running)
+    eventually(lambda: not allot.driver.is_attached("A"), "the card to be let go")
+    allot.kill_daemon()
+    allot.configure(f"{QUICK}\nGPU_DISCOVERY_EXTRA = -uuid")
+    whole = allot.driver.id("A")
+    assert card(allot, whole)["Reason"].endswith(": the fan rattles")
+
+    # Healing brings the other card back, and not this one.
+    allot.driver.set("nvidia", fault="mismatch")
+    becomes(allot, allot.driver.id("B"), "Offline")
+    allot.driver.set("nvidia", fault=None)
+    assert seen_by(allot, allot.submit(allot.driver.cuda_sees)) == ["B"]
+    assert card(allot, whole)["State"] == "Offline"
+    assert allot("online", A).stdout == f"{whole} is online\n"
+    allot("run", "-g", "2", "true")
+
+
+def test_offline_all_covers_slices_made_later(allot_on):
+    allot = allot_on("a", "c", "m1", config=QUICK)
+    allot("offline", "all")
+    allot.driver.add("m2")
+    allot("reconfig")
+    assert [ad["State"] for ad in allot.ads("gpus")] == ["Offline"] * 3
+    allot("online", "all")
+    eventually(lambda: [ad["State"] for ad in allot.ads("gpus")] == ["Free"] * 3)
+
+
+def test_offline_and_online_name_what_is_wrong(allot_on):
+    allot = allot_on("a", "b", config=f"OFFLINE_MACHINE_RESOURCE_GPUs = {B}")
+    assert "GPU-ffff" in allot("offline", "GPU-ffff", status=1).stderr
+    assert "name a GPU" in allot("offline", status=1).stderr
+    assert "OFFLINE_MACHINE_RESOURCE_GPUs" in allot("online", B, status=1).stderr
+    assert card(allot, A)["State"] == "Free"
