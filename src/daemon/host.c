@@ -82,7 +82,8 @@ static bool add_disk(Ad *ad, const Config *config, const char *state_folder, Err
 
 Ad *host_describe(const Config *config, const char *state_folder, Error *error)
 {
-    static const char *const abilities[] = {"HasFileTransfer", "HasSelfCheckpointTransfers"};
+    static const char *const abilities[] = {"HasFileTransfer", "HasSelfCheckpointTransfers",
+                                            "HasPerFileEncryption"};
     OWNED(Ad) *ad = ad_new();
     ad_set_string(ad, "MyType", "Machine");
     ad_set_string(ad, "TargetType", "Job");

@@ -249,7 +249,8 @@ static void add_conduct(const Planner *planner)
     message_add_int(plan, "open_files", launch->open_files);
     message_add_int(plan, "nice", ad_bool(planner->job, "NiceUser", false));
     const int64_t most = launch->settings->grace_seconds;
-    const int64_t wanted = ad_int(planner->job, "KillSigTimeout", most);
+    const int64_t wanted =
+        ad_int(planner->job, "JobMaxVacateTime", ad_int(planner->job, "KillSigTimeout", most));
     message_add_int(plan, "grace_ms", 1000 * (wanted >= 0 && wanted < most ? wanted : most));
 }
 

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support.allot import HELD
+from support.allot import HELD, eventually
 
 SHOW = "import json, os, sys; print(json.dumps([sys.argv[1:], os.environ.get('ODD')]))"
 
@@ -73,6 +73,15 @@ def test_the_slot_meets_each_clause_that_submission_adds(allot, lines):
     allot.write("job.sub", f"executable = /bin/true\n{lines}\nqueue\n")
     assert allot("submit", "job.sub").stderr == ""
     allot("wait", "1")
+
+
+def test_job_max_vacate_time_shortens_the_grace(allot_on):
+    allot = allot_on("a", config="ALLOT_KILL_GRACE = 3600")
+    allot.script("stubborn", f"trap '' TERM\necho >started\n{allot.gate().command}")
+    job = allot.submit_text("executable = stubborn\njob_max_vacate_time = 0\nqueue\n")
+    allot.read("started")
+    allot("rm", job)
+    eventually(lambda: not allot.ads("q"), "the job to be killed")
 
 
 def test_after_names_only_jobs_that_exist(allot):
