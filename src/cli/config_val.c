@@ -1,5 +1,6 @@
 #include "cli/config_val.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,6 +46,14 @@ static void print_origin(const Macro *macro)
     putchar('\n');
 }
 
+static void print_undefined(const char *name, const Macro *empty)
+{
+    AUTO_FREE char *shown = xstrdup(empty ? empty->name : name);
+    for (char *at = shown; !empty && *at; at++)
+        *at = (char)toupper((unsigned char)*at);
+    fprintf(stderr, "Not defined: %s\n", shown);
+}
+
 bool config_val_print_values(const ConfigRequest *request, const Config *config, Error *error)
 {
     bool all_defined = true;
@@ -55,7 +64,7 @@ bool config_val_print_values(const ConfigRequest *request, const Config *config,
         if (!config_request_value(request, config, name, request->raw, &macro, &value, error))
             return false;
         if (!macro || (!value.length && !request->raw)) {
-            fprintf(stderr, "Not defined: %s\n", macro ? macro->name : name);
+            print_undefined(name, macro);
             all_defined = false;
         } else if (request->verbose) {
             printf("%s = %s\n", macro->name, buf_text(&value));
@@ -126,9 +135,8 @@ static bool dump_matching(const ConfigRequest *request, const Config *config, co
     for (const Macro *macro = NULL; (macro = macros_next(macros, macro));)
         if (pattern_matches(pattern, macro->name))
             strlist_add(&names, macro->name);
-    if (!names.count)
-        return true;
-    qsort(names.items, names.count, sizeof *names.items, compare_names);
+    if (names.count)
+        qsort(names.items, names.count, sizeof *names.items, compare_names);
     putchar('\n');
     if (*text)
         printf("# Parameters with names that match %s:\n", text);
@@ -207,7 +215,10 @@ void config_val_print_files(const Config *config)
     fputs("Configuration source:\n", stderr);
     print_file_names("", files, 0, 1);
     fflush(stdout);
-    if (files->count > 1)
-        fprintf(stderr, "Local configuration source%s:\n", files->count > 2 ? "s" : "");
+    if (files->count == 1)
+        return;
+    fprintf(stderr, "Local configuration source%s:\n", files->count > 2 ? "s" : "");
     print_file_names("", files, 1, files->count);
+    fflush(stdout);
+    fputc('\n', stderr);
 }

@@ -27,6 +27,16 @@ static bool lists_attributes(const char *name)
            text_equal_nocase(name, "STARTD_EXPRS");
 }
 
+static bool refuse_attribute(const Config *config, const char *knob, const char *name, Error *error)
+{
+    const char *fix = *name == '#'           ? "; a comment needs a line of its own"
+                      : strpbrk(name, "\"'") ? "; list the names without quotes"
+                                             : "";
+    error_set(error, "`%.80s` cannot name an attribute%s", name, fix);
+    textfile_blame_lookalike(name, error);
+    return config_wrap(config, knob, error);
+}
+
 /* `advertised` is used as a set of names. */
 static bool find_advertised(const Config *config, Macros *advertised, Error *error)
 {
@@ -38,12 +48,8 @@ static bool find_advertised(const Config *config, Macros *advertised, Error *err
         if (name && lists_attributes(name) && !config_list(config, name, &names, error))
             return false;
         for (size_t i = 0; i < names.count; i++) {
-            if (!attribute_name_is_plain(names.items[i])) {
-                error_set(error, "\"%.80s\" cannot name an attribute%s", names.items[i],
-                          *names.items[i] == '#' ? "; a comment needs a line of its own" : "");
-                textfile_blame_lookalike(names.items[i], error);
-                return config_wrap(config, name, error);
-            }
+            if (!attribute_name_is_plain(names.items[i]))
+                return refuse_attribute(config, name, names.items[i], error);
             macros_set_literal(advertised, names.items[i], "", 0);
         }
     }
@@ -65,14 +71,23 @@ static uint64_t hash_setting(const char *name, const char *value)
     return text_hash(text);
 }
 
-/* Inside a string, a dash or a curly quote may well be meant. */
-static void warn_of_lookalike(Config *config, const char *name, const char *value)
+/* Inside a string, a dash or a # may well be meant. */
+static void warn_of_slips(Config *config, const char *name, const char *value)
 {
-    const char *description = strchr(value, '"') ? NULL : textfile_lookalike(value);
-    if (!description)
+    AUTO(Buf) outside = {0};
+    bool quoted = false;
+    for (const char *at = value; *at; at++) {
+        quoted ^= *at == '"';
+        if (!quoted)
+            buf_add_char(&outside, *at == '\t' ? ' ' : *at);
+    }
+    const char *slip = textfile_lookalike(buf_text(&outside));
+    if (!slip && strstr(buf_text(&outside), " #"))
+        slip = "a # and all that follows (a comment needs a line of its own)";
+    if (!slip)
         return;
     Error warning;
-    config_error(config, name, &warning, "it holds %s", description);
+    config_error(config, name, &warning, "the value holds %s", slip);
     strlist_add(&config->warnings, warning.message);
 }
 
@@ -84,7 +99,7 @@ static bool take_setting(Config *config, const char *name, Error *error)
     if (!expand_macro(config->macros, macro, &value, &live, error))
         return config_wrap(config, name, error);
     strlist_add(&config->settings, name);
-    warn_of_lookalike(config, name, buf_text(&value));
+    warn_of_slips(config, name, buf_text(&value));
     const Knob *knob = knob_find(name);
     const bool is_default = text_equal(macro->value, knob && knob->fallback ? knob->fallback : "");
     const bool names_files = strstr(knob ? knob->name : "", "LOCAL_CONFIG_") != NULL;

@@ -65,7 +65,7 @@ def names_in(config):
 @pytest.mark.parametrize("config", CONFIGS, ids=lambda path: path.stem)
 def test_values_are_the_same(both, config, subsystem):
     names = [name for name in names_in(config) if "." not in name] + ALWAYS_COMPARED + SLOT_KNOBS
-    if re.search("feature *: *gpus", config.read_text(), re.IGNORECASE):
+    if re.search("^use feature *: *gpus", config.read_text(), re.IGNORECASE | re.MULTILINE):
         names.append("MACHINE_RESOURCE_INVENTORY_GPUs")
     assert_same(both(config, "-subsystem", subsystem, *names))
 
@@ -74,7 +74,7 @@ def test_values_are_the_same(both, config, subsystem):
     "-raw Order ALLOW_WRITE",
     "-verbose ALLOW_WRITE slot_type_1 Extra ARCH RESERVED_MEMORY Missing",
     "-config",
-    "-dump ^allow_write$ ^order$",
+    "-dump ^allow_write$ ^order$ ^missing",
     "-dump -expanded ^order$",
     "-dump -verbose ^allow_write$",
     "-dump -verbose -expanded ^allow_write$",

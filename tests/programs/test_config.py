@@ -182,6 +182,7 @@ def test_a_file_is_read_however_it_was_saved(site, content):
     ("NUM_CPUS = $(A)\nA = $(NUM_CPUS)", "circle: NUM_CPUS ("),
     ("NUM_CPUS = $INT(many)", 'NUM_CPUS: $INT(many): "many" is not a whole number'),
     ("STARTD_ATTRS = Rack # where", "a comment needs a line of its own"),
+    ('STARTD_ATTRS = "Rack"', "list the names without quotes"),
     ("NETWORK_HOSTNAME = \"gpu\"", "is not a host name"),
     ("include : config", "includes itself"),
     ("include : ./config", "includes itself"),
@@ -203,13 +204,22 @@ def test_a_mistake_gets_one_message_with_its_line(site, content, message):
 @pytest.mark.parametrize("content, message", [
     ("NUM_CPU = 4", "allot has no knob NUM_CPU (did you mean NUM_CPUS?)"),
     ("GPU_DISCOVERY_EXTRA = \u2013extra",
-     "GPU_DISCOVERY_EXTRA: it holds a typographic dash (type a plain -)"),
+     "GPU_DISCOVERY_EXTRA: the value holds a typographic dash (type a plain -)"),
+    ('START = Owner == "a \u2013 #1" && Cpus \u2013 1',
+     "START: the value holds a typographic dash (type a plain -)"),
+    ("UID_DOMAIN = lab\t# ours",
+     "UID_DOMAIN: the value holds a # and all that follows (a comment needs a line of its own)"),
     ("warning : old file", "old file"),
 ])
 def test_a_likely_mistake_gets_a_warning(site, content, message):
     site.write(site.file, content)
     result = site.config("START")
     assert (result.returncode, result.stderr) == (0, f"allot: {site.file}:1: {message}\n")
+
+
+def test_a_string_may_hold_anything(site):
+    site.write(site.file, 'START = Owner == "a \u2013 #1"')
+    assert site.value("START") == 'Owner == "a \u2013 #1"'
 
 
 def test_includes_cannot_multiply_for_ever(site):

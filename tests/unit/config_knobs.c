@@ -1,5 +1,8 @@
 #include "unit.h"
 
+#include <stdlib.h>
+
+#include "base/files.h"
 #include "config/inspect.h"
 #include "config/knobs.h"
 
@@ -135,6 +138,23 @@ TEST(gpu_detection_can_be_steered_where_no_inventory_is_set)
     assert_contains(command, "libexec/allot/condor/condor_gpu_discovery -uuid");
 }
 
+TEST(the_system_never_reads_a_home_folder)
+{
+    char home[] = "/tmp/allot-config-XXXXXX";
+    assert_non_null(mkdtemp(home));
+    AUTO_FREE char *folder = path_join(home, ".config/allot");
+    AUTO_FREE char *path = path_join(folder, "config");
+    assert_true(folder_make(folder, 0700, NULL) && file_write(path, "Home = 1", 8, 0600, NULL));
+    AUTO(StrList) environment = {0};
+    strlist_addf(&environment, "HOME=%s", home);
+    strlist_addf(&environment, "XDG_CONFIG_HOME=%s/.config", home);
+    OWNED(Config) *personal = config_load(&(ConfigSource){&environment}, NULL);
+    OWNED(Config) *shared = config_load(&(ConfigSource){&environment, .system = true}, NULL);
+    assert_true(tree_remove(home, NULL));
+    assert_list(config_files(personal), path);
+    assert_false(config_has(shared, "Home"));
+}
+
 static uint64_t fingerprint(const char *text, const char *variables)
 {
     OWNED(Config) *config = load_with(text, variables);
@@ -181,6 +201,7 @@ int main(void)
         cmocka_unit_test(names_are_found_by_prefix),
         cmocka_unit_test(the_host_name_follows_its_knobs),
         cmocka_unit_test(gpu_detection_can_be_steered_where_no_inventory_is_set),
+        cmocka_unit_test(the_system_never_reads_a_home_folder),
         cmocka_unit_test(the_fingerprint_follows_effect_alone),
         cmocka_unit_test(every_knob_is_reached_before_any_pattern_that_it_fits),
     };
