@@ -13,6 +13,7 @@ enum {
     GPU_MEMORY,
     REQUIRE,
     IDS,
+    ISOLATE,
     SHARE,
     TIME,
     RETRIES,
@@ -31,6 +32,7 @@ const Option job_options[] = {
     {REQUIRE, "require", "EXPR", "only cards for which it is true: 'Capability >= 8'"},
     {SHARE, "share", "SIZE", "this much of a card's memory, not the whole card"},
     {IDS, "ids", "uuid|index", "how CUDA_VISIBLE_DEVICES names the cards"},
+    {ISOLATE, "isolate", NULL, "hide the other cards, so that no variable can reach them"},
     {TIME, "time", "DURATION", "the longest it may run, such as 90m"},
     {RETRIES, "retries", "N", "run it again after a failure, up to N times"},
     {AFTER, "after", "JOB", "start once JOB has succeeded: 12, 12.3, 12-20, last"},
@@ -133,6 +135,9 @@ static bool take(JobOptions *options, int id, const char *text, Error *error)
         job->ids = text;
         return text_equal(text, "uuid") || text_equal(text, "index") ||
                error_set(error, "\"%s\" is neither uuid nor index", text);
+    case ISOLATE:
+        job->isolate = true;
+        return true;
     case SHARE:
         return take_size(text, &job->share_mb, error);
     case TIME:

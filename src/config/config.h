@@ -17,7 +17,7 @@ typedef struct {
     const StrList *environment;
     const char *path; /* read this file instead of looking for one */
     const char *text; /* or this text, which origins call "config" */
-    bool system;      /* never look in a home folder */
+    bool system;      /* never look in a home folder, and read only what is root's */
 } ConfigSource;
 
 Config *config_load(const ConfigSource *source, Error *error);

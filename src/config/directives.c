@@ -56,7 +56,8 @@ static bool read_include_options(const Directive *directive, Include *include, E
     if (!expand_text(directive->reading->reader->macros, rest, &name, NULL, error))
         return false;
     include->cache = include_path(directive->reading, buf_text(&name));
-    return true;
+    return access(include->cache, F_OK) < 0 ||
+           statements_may_read(directive->reading->reader, include->cache, error);
 }
 
 static bool run_include_command(const Include *include, const char *command, Buf *text,
@@ -91,7 +92,9 @@ static bool include_file(const Directive *directive, bool optional, Error *error
     if (optional && (!*directive->text || (access(path, F_OK) < 0 && errno != EACCES)))
         return true;
     AUTO(Buf) text = {0};
-    if (!check_not_open(directive->reading, path, error) || !textfile_read(path, &text, error)) {
+    if (!check_not_open(directive->reading, path, error) ||
+        !statements_may_read(directive->reading->reader, path, error) ||
+        !textfile_read(path, &text, error)) {
         textfile_blame_lookalike(directive->text, error);
         return origin_wrap(directive->origin, error);
     }

@@ -187,7 +187,8 @@ static bool read_files(Config *config, const ConfigSource *source, const StrList
                                     .template = find_template,
                                     .context = config,
                                     .warnings = &config->warnings,
-                                    .files = &config->files};
+                                    .files = &config->files,
+                                    .roots_only = source->system};
     AUTO_FREE char *path = NULL;
     if (source->text ? !statements_read_text(&reader, source->text, "config", error)
                      : !find_file(source, environment, &path, error))

@@ -52,7 +52,7 @@ static bool read_folder(const Locals *locals, const char *item, Error *error)
     AUTO(StrList) names = {0};
     if (access(folder, F_OK) < 0 && errno == ENOENT)
         return true;
-    if (!folder_list(folder, &names, error))
+    if (!statements_may_read(locals->reader, folder, error) || !folder_list(folder, &names, error))
         return config_wrap(locals->config, "LOCAL_CONFIG_DIR", error);
     OWNED(Pattern) *exclusions = compile_exclusions(locals->config, error);
     if (!exclusions)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/trust.h"
 #include "config/conditions.h"
 #include "config/expand.h"
 #include "config/lines.h"
@@ -221,10 +222,15 @@ static bool read_outermost(const StatementReader *reader, const char *path, cons
     return reading_nested(&root, path, text, origin, fixed, error);
 }
 
+bool statements_may_read(const StatementReader *reader, const char *path, Error *error)
+{
+    return !reader->roots_only || trust_check_path(path, error);
+}
+
 bool statements_read_file(const StatementReader *reader, const char *path, Error *error)
 {
     AUTO(Buf) text = {0};
-    return textfile_read(path, &text, error) &&
+    return statements_may_read(reader, path, error) && textfile_read(path, &text, error) &&
            read_outermost(reader, path, buf_text(&text), (Origin){path, 0}, false, error);
 }
 

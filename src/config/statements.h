@@ -31,8 +31,11 @@ typedef struct {
     void *context;
     StrList *warnings; /* gains "file:line: text" for each warning; may be NULL */
     StrList *files;    /* gains each file that is read; may be NULL */
+    bool roots_only;   /* refuses a file that another user could change */
 } StatementReader;
 
+/* Whether the reader may rely on that file or folder. */
+bool statements_may_read(const StatementReader *reader, const char *path, Error *error);
 bool statements_read_file(const StatementReader *reader, const char *path, Error *error);
 /* For clean text (see textfile.h), which errors and origins call `name`. */
 bool statements_read_text(const StatementReader *reader, const char *text, const char *name,

@@ -30,6 +30,7 @@ typedef struct {
     int64_t seconds;
     int64_t retries;
     int64_t priority; /* 0 at first */
+    bool isolate;
     const char *require;
     const char *ids;
     const char *after; /* job ids with commas between them */

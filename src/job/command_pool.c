@@ -34,6 +34,8 @@ static bool refuse_ignored(const CommandJob *job, Error *error)
 {
     if (job->share_mb != COMMAND_JOB_UNSTATED)
         return error_set(error, "a pool would ignore --share (its nodes share cards by -divide)");
+    if (job->isolate)
+        return error_set(error, "a pool would ignore --isolate (its nodes decide what they hide)");
     if (job->after)
         return error_set(error, "a pool would ignore --after (DAGMan orders its jobs)");
     for (char *const *word = job->argv; *word; word++)

@@ -142,6 +142,7 @@ void sweep_set_options(const Sweep *sweep, Macros *commands)
         {"require_gpus", job->require},
         {"MY.AllotIds", ids},
         {"MY.AllotAfter", after},
+        {"MY.AllotIsolate", job->isolate ? "true" : NULL},
         {"batch_name", batch_name},
         {"getenv", job->kind == COMMAND_JOB_SUBMIT ? "true" : NULL},
         {"transfer_executable", "false"},

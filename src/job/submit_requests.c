@@ -121,6 +121,8 @@ void stage_requests(Draft *draft)
     }
     set_expr(draft, KEY_REQUEST_CPUS, "RequestCpus");
     set_size(draft, KEY_REQUEST_MEMORY, MIB);
+    if (draft->options->purpose == SUBMIT_TO_QUEUE && setting_text(draft, KEY_REQUEST_MEMORY))
+        ad_set_bool(draft->ad, "AllotMemoryStated", true);
     set_size(draft, KEY_REQUEST_DISK, KIB);
     set_gpus(draft);
     for (size_t key = submit_command_count; key < draft->setting_count; key++) {

@@ -11,6 +11,8 @@
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "launch/isolation.h"
+#include "launch/private_dev.h"
 #include "launch/run_folder.h"
 
 static bool fail(Hold *hold, HoldCode code, const char *action, const char *object)
@@ -81,10 +83,19 @@ static void build_environment(const Message *plan, StrList *environment)
     environment_apply(environment, &changes);
 }
 
+static bool isolate(const Message *plan, Error *error)
+{
+    AUTO(StrList) hidden = {0};
+    message_get_list(plan, "hidden_node", &hidden);
+    return !message_get_int(plan, "private_dev", 0) || private_dev_enter(&hidden, error) ||
+           error_wrap(error, ISOLATION_FAILURE);
+}
+
 static void become_job(const Message *plan, Hold *hold)
 {
     hold->code = HOLD_CANNOT_START;
-    if (!run_folder_write_start(message_get(plan, "folder"), &hold->reason))
+    if (!run_folder_write_start(message_get(plan, "folder"), &hold->reason) ||
+        !isolate(plan, &hold->reason))
         return;
     /* From here on it can be stopped like any job, also while it waits to open a FIFO. */
     sigset_t none;

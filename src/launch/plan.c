@@ -69,9 +69,14 @@ bool job_is_attached(const Ad *job)
     return text_equal(ad_string(job, "AllotCommand", NULL), "run");
 }
 
-static char *kept_path(const char *state_folder, const char *kind, JobId id, const char *ending)
+char *kept_folder_of(const char *state_folder, const char *user)
 {
-    return xasprintf("%s/%s/%s%s", state_folder, kind, job_id_text(id).text, ending);
+    return user ? xasprintf("%s/users/%s", state_folder, user) : xstrdup(state_folder);
+}
+
+static char *kept_path(const char *kept_folder, const char *kind, JobId id, const char *ending)
+{
+    return xasprintf("%s/%s/%s%s", kept_folder, kind, job_id_text(id).text, ending);
 }
 
 static const struct {
@@ -79,7 +84,7 @@ static const struct {
     const char *ending;
 } kept_streams[] = {{"Out", ".out"}, {"Err", ".err"}};
 
-void job_name_kept_output(Ad *job, const char *state_folder)
+void job_name_kept_output(Ad *job, const char *kept_folder)
 {
     if (!text_equal(ad_string(job, "AllotCommand", NULL), "submit"))
         return;
@@ -87,17 +92,17 @@ void job_name_kept_output(Ad *job, const char *state_folder)
         if (ad_get(job, kept_streams[i].attribute))
             continue;
         AUTO_FREE char *path =
-            kept_path(state_folder, "output", job_id_of(job), kept_streams[i].ending);
+            kept_path(kept_folder, "output", job_id_of(job), kept_streams[i].ending);
         ad_set_string(job, kept_streams[i].attribute, path);
     }
 }
 
-void job_remove_kept(JobId id, const char *state_folder, bool output)
+void job_remove_kept(JobId id, const char *kept_folder, bool output)
 {
-    AUTO_FREE char *checkpoint = kept_path(state_folder, "checkpoints", id, "");
+    AUTO_FREE char *checkpoint = kept_path(kept_folder, "checkpoints", id, "");
     tree_remove(checkpoint, NULL);
     for (size_t i = 0; output && i < COUNT_OF(kept_streams); i++) {
-        AUTO_FREE char *path = kept_path(state_folder, "output", id, kept_streams[i].ending);
+        AUTO_FREE char *path = kept_path(kept_folder, "output", id, kept_streams[i].ending);
         unlink(path);
     }
 }
@@ -186,7 +191,8 @@ static bool add_resource_variables(const Planner *planner, StrList *warnings, Er
         const VisibilityRules *rules = launch->settings->rules[i];
         AUTO(StrList) ids = {0};
         claim_ids(launch->claim, launch->machine->resources[i].name, &ids);
-        const Visibility visibility = {&launch->machine->devices, &ids, form, false, rules};
+        const Visibility visibility = {&launch->machine->devices, &ids, form,
+                                       launch->isolation != ISOLATION_NONE, rules};
         if (i == RESOURCE_GPUS && !visibility_changes(&visibility, &changes, warnings, error))
             return false;
         if (i != RESOURCE_GPUS && rules)
@@ -194,6 +200,30 @@ static bool add_resource_variables(const Planner *planner, StrList *warnings, Er
     }
     message_add_list(planner->plan, "variable", &changes);
     return true;
+}
+
+static bool add_isolation(const Planner *planner, Error *error)
+{
+    const Launch *launch = planner->launch;
+    if (launch->isolation == ISOLATION_NONE)
+        return true;
+    AUTO(StrList) ids = {0};
+    AUTO(StrList) hidden = {0};
+    claim_ids(launch->claim, "GPUs", &ids);
+    if (!isolation_hidden_nodes(&launch->machine->devices, &ids, &hidden, error))
+        return error_wrap(error, ISOLATION_FAILURE);
+    message_add_list(planner->plan, "hidden_node", &hidden);
+    message_add_int(planner->plan, "private_dev", launch->isolation == ISOLATION_NAMESPACE);
+    return true;
+}
+
+static char *scratch_of(const Launch *launch, const char *kept)
+{
+    const char *execute = launch->settings->execute;
+    if (!execute)
+        return xasprintf("%s/scratch/%s", kept, launch->run_name);
+    AUTO_FREE char *parent = launch->user ? path_join(execute, launch->user) : xstrdup(execute);
+    return path_join(parent, launch->run_name);
 }
 
 static bool add_command(const Planner *planner, const JobPlace *place, Error *error)
@@ -262,19 +292,16 @@ bool plan_make(const Launch *launch, Message *plan, StrList *warnings, Hold *hol
     if (!expanded)
         return false;
     OWNED(Ad) *job = ad_new_child(expanded);
-    job_name_kept_output(job, launch->state_folder);
+    AUTO_FREE char *kept = kept_folder_of(launch->state_folder, launch->user);
+    job_name_kept_output(job, kept);
 
-    const char *execute = launch->settings->execute;
-    AUTO_FREE char *scratch =
-        execute ? path_join(execute, launch->run_name)
-                : xasprintf("%s/scratch/%s", launch->state_folder, launch->run_name);
-    AUTO_FREE char *checkpoint =
-        kept_path(launch->state_folder, "checkpoints", launch->claim->job, "");
+    AUTO_FREE char *scratch = scratch_of(launch, kept);
+    AUTO_FREE char *checkpoint = kept_path(kept, "checkpoints", launch->claim->job, "");
     const Planner planner = {launch, job, ad_get(job, "AllotCommand") != NULL, scratch, plan};
     add_conduct(&planner);
     AUTO(JobPlace) place = {0};
     if (!transfer_plan(job, (TransferFolders){scratch, checkpoint}, plan, &place, hold) ||
-        !add_command(&planner, &place, &hold->reason) ||
+        !add_command(&planner, &place, &hold->reason) || !add_isolation(&planner, &hold->reason) ||
         !add_resource_variables(&planner, warnings, &hold->reason))
         return false;
     add_default_variables(&planner);

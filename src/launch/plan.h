@@ -3,6 +3,7 @@
 #pragma once
 
 #include "config/config.h"
+#include "launch/isolation.h"
 #include "launch/visibility.h"
 #include "sched/claim.h"
 #include "sched/machine.h"
@@ -26,6 +27,8 @@ typedef struct {
     const char *run_folder;
     const char *state_folder;
     int64_t open_files; /* the job's soft limit */
+    Isolation isolation;
+    const char *user; /* who has folders of their own, under a system daemon; else NULL */
 } Launch;
 
 /* `warnings` gains what could not be done as asked. */
@@ -33,7 +36,10 @@ bool plan_make(const Launch *launch, Message *plan, StrList *warnings, Hold *hol
 
 /* Whether it was given as `allot run`, and so belongs to its client. */
 bool job_is_attached(const Ad *job);
+/* Where a user's jobs have their output, checkpoints and scratch folders. `user` is as in a Launch.
+ * The caller frees it. */
+char *kept_folder_of(const char *state_folder, const char *user);
 /* Sets Out and Err for a submitted command that named no file, so that `allot logs` finds them. */
-void job_name_kept_output(Ad *job, const char *state_folder);
+void job_name_kept_output(Ad *job, const char *kept_folder);
 /* Removes what was kept for an ended job: its checkpoint and, if `output`, that too. */
-void job_remove_kept(JobId id, const char *state_folder, bool output);
+void job_remove_kept(JobId id, const char *kept_folder, bool output);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/files.h"
 
 enum { RECORD_LIMIT = 1 << 20 };
@@ -20,17 +21,30 @@ int run_folder_make(const char *folder, Error *error)
     return fd;
 }
 
+/* The job can put anything in its place, which then counts as missing. Looking comes before
+ * opening, which for some kinds of file has effects of its own. */
+static int open_as(const char *folder, const char *name, mode_t type, int access)
+{
+    AUTO_FREE char *path = path_join(folder, name);
+    AUTO_CLOSE int found = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    if (found < 0 || fstat(found, &status) < 0)
+        return -1;
+    AUTO_FREE char *same = xasprintf("/proc/self/fd/%d", found);
+    errno = ENXIO;
+    return (status.st_mode & S_IFMT) == type ? open(same, access | O_NONBLOCK | O_CLOEXEC) : -1;
+}
+
 int run_folder_open_control(const char *folder)
 {
-    AUTO_FREE char *path = path_join(folder, "control");
-    return open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    return open_as(folder, "control", S_IFIFO, O_WRONLY);
 }
 
 static bool read_record(const char *folder, const char *name, Message *message)
 {
-    AUTO_FREE char *path = path_join(folder, name);
+    AUTO_CLOSE int fd = open_as(folder, name, S_IFREG, O_RDONLY);
     AUTO(Buf) frame = {0};
-    if (!file_read(path, &frame, RECORD_LIMIT, NULL))
+    if (fd < 0 || !fd_read_all(fd, &frame, RECORD_LIMIT, NO_DEADLINE, NULL))
         return false;
     errno = EPROTO;
     return message_unframe(&frame, message, NULL) == FRAME_WHOLE;

@@ -6,7 +6,8 @@
  *     started    written by the job's own process, just before it becomes the job
  *     exit       renamed into place by the shepherd, once the job's processes are all gone
  *
- * No process is ever found or commanded by its id alone, since ids are reused. */
+ * No process is ever found or commanded by its id alone, since ids are reused. The folder is the
+ * job's user's, so what is read from it follows no link and never waits. */
 #pragma once
 
 #include "base/message.h"

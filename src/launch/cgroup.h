@@ -1,0 +1,37 @@
+/* A run's control group: it hides device nodes, holds the whole process tree and limits memory.
+ *
+ * A cgroup is a list of folders, one in each hierarchy that it needs, since version 1 has one for
+ * each controller. The first filters devices, and is the one that counts for who is in it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "launch/isolation.h"
+
+/* The cgroup beneath which runs' cgroups are made. {0} is an empty one. */
+typedef struct {
+    StrList folders;
+    Isolation isolation;
+    bool limits_memory;
+} CgroupParent;
+
+/* For a process in systemd's allot.service that is allot-jobs.service, else its own cgroup. */
+bool cgroup_find_parent(CgroupParent *parent, Error *error);
+void cgroup_name(const CgroupParent *parent, const char *run_name, StrList *cgroup);
+
+/* A memory of 0 is no limit. After a failure, cgroup_end() removes what was made. */
+bool cgroup_make(const StrList *cgroup, const StrList *hidden_nodes, int64_t memory_mb,
+                 Error *error);
+bool cgroup_add_process(const StrList *cgroup, pid_t pid, Error *error);
+/* Returns how many processes it found. Signal 0 only counts them. */
+size_t cgroup_signal(const StrList *cgroup, int signal);
+/* Whether the kernel has killed one of its processes for want of memory. */
+bool cgroup_ran_out_of_memory(const StrList *cgroup);
+/* Kills all that is in it, and removes it. Returns once they are gone, however long that takes. */
+void cgroup_end(const StrList *cgroup);
+
+/* For the files that make up this module. Each takes one folder. */
+bool cgroup_write(const char *folder, const char *name, const char *text, Error *error);
+bool cgroup_has(const char *folder, const char *name);
+bool cgroup_deny_devices(const char *folder, const StrList *nodes, Error *error);

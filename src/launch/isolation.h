@@ -1,0 +1,27 @@
+/* Which device nodes a job must not open, and by what means they are hidden from it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "launch/visibility_devices.h"
+
+typedef enum {
+    ISOLATION_NONE,
+    ISOLATION_NAMESPACE, /* private_dev.h */
+    ISOLATION_CGROUP_V1, /* cgroup.h */
+    ISOLATION_CGROUP_V2,
+} Isolation;
+
+/* The job attribute that has its name. */
+#define ISOLATION_ATTRIBUTE "AllotIsolation"
+/* How the reason begins when a job gets none. */
+#define ISOLATION_FAILURE "cannot isolate the job"
+
+const char *isolation_name(Isolation isolation);
+
+/* Adds the nodes of every GPU and MIG slice but those that the ids name: what discovery found, and
+ * what /dev shows besides. Fails if it cannot tell which nodes are the job's own. */
+bool isolation_hidden_nodes(const DeviceSet *machine, const StrList *ids, StrList *nodes,
+                            Error *error);
+/* Also for one of NVIDIA's that is not there yet, since its libraries make them on demand. */
+bool isolation_node_number(const char *node, dev_t *number);

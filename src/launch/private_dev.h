@@ -1,0 +1,9 @@
+/* A /dev of the process's own, without root. It needs only libc. */
+#pragma once
+
+#include "base/error.h"
+#include "base/strlist.h"
+
+/* Moves the caller, which must have one thread, to a /dev that has all but these nodes. Unless it
+ * may mount as it is, that takes a user namespace, in which it keeps its own user and group ids. */
+bool private_dev_enter(const StrList *hidden, Error *error);
