@@ -90,16 +90,10 @@ static bool read_request(ConfigRequest *request, Invocation *invocation, Error *
     return true;
 }
 
-static void print_line(const char *format, ...) PRINTF_LIKE(1);
-static void print_line(const char *format, ...)
+static void print_line(const char *text)
 {
-    AUTO(Buf) text = {0};
     AUTO(Buf) printable = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    buf_vaddf(&text, format, arguments);
-    va_end(arguments);
-    buf_add_printable(&printable, buf_text(&text));
+    buf_add_printable(&printable, text);
     puts(buf_text(&printable));
 }
 
@@ -120,14 +114,16 @@ static void warn_undefined(const Config *config, const char *name)
 
 static void print_setting(const Macro *macro, const char *value)
 {
-    print_line("%s =%s%s", macro->name, *value ? " " : "", value);
+    AUTO_FREE char *definition = xasprintf("%s =%s%s", macro->name, *value ? " " : "", value);
     AUTO_FREE char *place = !origin_is_built_in(macro->origin) ? origin_text(macro->origin)
                             : macro->literal                   ? xstrdup("detected")
                                                                : xstrdup("default");
-    if (text_equal(macro->value, value))
-        print_line("  # %s", place);
-    else
-        print_line("  # %s, written as %s", place, macro->value);
+    AUTO(Buf) remark = {0};
+    buf_addf(&remark, "  # %s", place);
+    if (!text_equal(macro->value, value))
+        buf_addf(&remark, ", written as %s", macro->value);
+    print_line(definition);
+    print_line(buf_text(&remark));
 }
 
 static bool print_settings(const ConfigRequest *request, const Config *config, Error *error)
@@ -156,7 +152,7 @@ static void print_unused(const Config *config)
     AUTO(StrList) lines = {0};
     config_unused(config, &lines);
     for (size_t i = 0; i < lines.count; i++)
-        print_line("%s", lines.items[i]);
+        print_line(lines.items[i]);
 }
 
 static void print_knobs(void)

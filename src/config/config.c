@@ -102,23 +102,35 @@ static bool refuse_value(const Config *config, const char *name, Error *error)
     return config_error(config, name, error, "%s (it sets %s)", cause.message, knob->help);
 }
 
+static bool read_int(const char *text, int64_t least, int64_t most, int64_t *value, Error *error)
+{
+    int64_t number;
+    if (!evaluate_int(text, &number, NULL, error))
+        return false;
+    if (number < least)
+        return error_set(error, "%" PRId64 " is too small; the least is %" PRId64, number, least);
+    if (number > most)
+        return error_set(error, "%" PRId64 " is too large; the most is %" PRId64, number, most);
+    *value = number;
+    return true;
+}
+
 bool config_int(const Config *config, const char *name, int64_t least, int64_t most, int64_t *value,
                 Error *error)
 {
     AUTO_FREE char *text = NULL;
-    if (!read_or_default(config, name, &text, error))
+    return read_or_default(config, name, &text, error) &&
+           (!text || read_int(text, least, most, value, error) ||
+            refuse_value(config, name, error));
+}
+
+static bool read_real(const char *text, double least, double most, double *value, Error *error)
+{
+    double number;
+    if (!evaluate_real(text, &number, NULL, error))
         return false;
-    if (!text)
-        return true;
-    int64_t number;
-    if (!evaluate_int(text, &number, NULL, error))
-        return refuse_value(config, name, error);
-    if (number < least || number > most) {
-        error_set(error, "%" PRId64 " is too %s; the %s is %" PRId64, number,
-                  number < least ? "small" : "large", number < least ? "least" : "most",
-                  number < least ? least : most);
-        return refuse_value(config, name, error);
-    }
+    if (number < least || number > most)
+        return error_set(error, "%g is not between %g and %g", number, least, most);
     *value = number;
     return true;
 }
@@ -127,19 +139,9 @@ bool config_real(const Config *config, const char *name, double least, double mo
                  Error *error)
 {
     AUTO_FREE char *text = NULL;
-    if (!read_or_default(config, name, &text, error))
-        return false;
-    if (!text)
-        return true;
-    double number;
-    if (!evaluate_real(text, &number, NULL, error))
-        return refuse_value(config, name, error);
-    if (number < least || number > most) {
-        error_set(error, "%g is not between %g and %g", number, least, most);
-        return refuse_value(config, name, error);
-    }
-    *value = number;
-    return true;
+    return read_or_default(config, name, &text, error) &&
+           (!text || read_real(text, least, most, value, error) ||
+            refuse_value(config, name, error));
 }
 
 bool config_bool(const Config *config, const char *name, bool *value, Error *error)
