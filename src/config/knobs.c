@@ -22,7 +22,7 @@ const Knob knobs[] = {
     {"START", "STARTD", "True", "an expression for the jobs that a slot takes"},
     {"STARTD_ATTRS", "STARTD", NULL, "settings to advertise in every slot"},
     {"STARTD_EXPRS", "STARTD", NULL, "more settings to advertise in every slot"},
-    {"NUM_SLOTS", "STARTD", NULL, "a number of equal static slots, where no type is set"},
+    {"NUM_SLOTS", "STARTD", NULL, "a number of equal slots, where no type is set"},
     {"NUM_SLOTS_TYPE_<n>", "STARTD", NULL, "the number of slots of that type"},
     {"SLOT_TYPE_<n>", "STARTD", NULL, "each such slot's share, as in cpus=4, gpus=1, memory=25%"},
     {"SLOT_TYPE_<n>_PARTITIONABLE", "STARTD", NULL, "whether jobs divide such a slot among them"},

@@ -69,6 +69,15 @@ static void add_limited(Buf *list, size_t *count, const char *separator, const c
         buf_add_item(list, separator, item);
 }
 
+static bool would_do(const Match *idle, const Asset *asset)
+{
+    const Machine *machine = idle->scene->machine;
+    for (size_t i = 0; i < machine->unit_count; i++)
+        if (idle->suitable[i] && machine_asset_of(machine, i) == asset)
+            return idle->request.amounts.of[asset->resource];
+    return false;
+}
+
 /* `idle` says which assets matter: its match on the idle machine. */
 static void add_out_of_service(const Match *idle, Buf *text)
 {
@@ -78,10 +87,9 @@ static void add_out_of_service(const Match *idle, Buf *text)
     const Machine *machine = idle->scene->machine;
     AUTO(Buf) list = {0};
     size_t count = 0;
-    for (size_t i = 0; i < machine->unit_count; i++) {
-        const Asset *asset = machine_asset_of(machine, i);
-        if (!idle->suitable[i] || machine->units[i].share || asset->state == ASSET_IN_SERVICE ||
-            !idle->request.amounts.of[asset->resource])
+    for (size_t i = 0; i < machine->asset_count; i++) {
+        const Asset *asset = &machine->assets[i];
+        if (asset->state == ASSET_IN_SERVICE || !would_do(idle, asset))
             continue;
         AUTO_FREE char *item =
             xasprintf("%s is %s: %s", asset->id, states[asset->state], asset->reason);

@@ -116,7 +116,7 @@ static void note_name(ReferenceScope scope, const char *name, void *context)
         strlist_add(names, name);
 }
 
-static void add_fact(const Blame *blame, const char *name, Buf *facts)
+static void add_fact(Blame *blame, const char *name, Buf *facts)
 {
     AUTO(StrList) values = {0};
     for (size_t i = 0; i < blame->card_count && is_per_card(blame); i++) {
@@ -136,6 +136,8 @@ static void add_fact(const Blame *blame, const char *name, Buf *facts)
     } else if (elsewhere) {
         buf_add(facts, " is ");
         add_quoted(facts, elsewhere);
+        if (of_slot)
+            expr_references(of_slot, note_name, &blame->names);
     } else {
         buf_addf(facts, " is not defined%s",
                  blame->test == TEST_REQUIREMENTS ? " (STARTD_ATTRS can declare it)" : "");

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "gpu/id.h"
+#include "sched/asset.h"
 
 enum { UNIT_LIMIT = 10000 };
 
@@ -38,33 +39,6 @@ static Asset *asset_named(const Taking *taking, const char *id)
     return machine_find_asset(taking->machine, taking->resource, key, id);
 }
 
-static void add_described(Ad *properties, const Ad *output, const char *id)
-{
-    AUTO_FREE char *name = id_attribute_name(id);
-    const Ad *const parts[] = {expr_as_ad(ad_get(output, "Common")),
-                               expr_as_ad(ad_get(output, name))};
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        if (parts[i])
-            ad_update(properties, parts[i]);
-}
-
-static Ad *aliases_of(const Taking *taking, const Asset *asset)
-{
-    const bool is_cuda = taking->resource == RESOURCE_GPUS &&
-                         (!asset->device || asset->device->vendor == VENDOR_NVIDIA);
-    Ad *aliases = ad_new();
-    for (AdEntry entry = {0}; ad_next(asset->properties, &entry);) {
-        if (text_equal_nocase(entry.name, "Id"))
-            continue;
-        AUTO_FREE char *name = xasprintf("%s_%s", taking->name, entry.name);
-        AUTO_FREE char *old_name = xasprintf("CUDA%s", entry.name);
-        ad_set(aliases, name, expr_ref(entry.expr));
-        if (is_cuda)
-            ad_set(aliases, old_name, expr_ref(entry.expr));
-    }
-    return aliases;
-}
-
 static Asset *add_asset(const Taking *taking, const char *id)
 {
     Machine *machine = taking->machine;
@@ -74,16 +48,20 @@ static Asset *add_asset(const Taking *taking, const char *id)
     *asset = (Asset){.resource = taking->resource,
                      .id = xstrdup(id),
                      .key = xstrdup(key ? key : id),
-                     .properties = ad_new(),
                      .device = device};
-    ad_set_string(asset->properties, "Id", id);
-    if (device && device->id)
-        add_described(asset->properties, taking->discovered, device->id);
-    add_described(asset->properties, taking->listed, id);
-    ad_set_string(asset->properties, "Id", id);
-    asset->aliases = aliases_of(taking, asset);
-    asset->memory_mb = ad_int(asset->properties, "GlobalMemoryMb", 0);
+    asset_describe(asset, taking->name, taking->discovered, taking->listed);
     return asset;
+}
+
+/* A list in the configuration may name a card that discovery did not offer. */
+static bool is_usable(const Taking *taking, const char *id)
+{
+    const Device *device = device_named(taking, id);
+    if (!device || (!device->problem && device->kind != DEVICE_MIG_PARENT))
+        return true;
+    strlist_addf(&taking->machine->notes, "%s is left out: %s", id,
+                 device->problem ? device->problem : "it has MIG on, so name its slices");
+    return false;
 }
 
 static bool add_units(const Taking *taking, const StrList *ids, Error *error)
@@ -92,18 +70,16 @@ static bool add_units(const Taking *taking, const StrList *ids, Error *error)
     if (ids->count > UNIT_LIMIT)
         return error_set(error, "%zu ids are more than the limit of %d", ids->count, UNIT_LIMIT);
     machine->resources[taking->resource].has_assets = true;
-    machine->totals.of[taking->resource] = (int64_t)ids->count;
     for (size_t i = 0; i < ids->count; i++) {
+        if (!is_usable(taking, ids->items[i]))
+            continue;
         Asset *asset = asset_named(taking, ids->items[i]);
         if (!asset)
             asset = add_asset(taking, ids->items[i]);
         *PUSH(machine->units, machine->unit_count) =
             (Unit){(size_t)(asset - machine->assets), asset->shares++, NO_SLOT};
+        machine->totals.of[taking->resource]++;
     }
-    AUTO_FREE char *attribute = xasprintf("Detected%s", taking->name);
-    AUTO_FREE char *joined = strlist_join(ids, ", ");
-    if (ids->count)
-        ad_set_string(taking->ad, attribute, joined);
     return true;
 }
 
@@ -140,8 +116,9 @@ static bool take_stated(const Taking *taking, const char *knob, Error *error)
         return false;
     int64_t count = 0;
     const bool is_count = config_int(taking->config, knob, INT64_MIN, INT64_MAX, &count, NULL);
-    return (is_count ? add_count(taking, count, error) : add_ids(taking, text, error)) ||
-           config_wrap(taking->config, knob, error);
+    if (!(is_count ? add_count(taking, count, error) : add_ids(taking, text, error)))
+        return config_wrap(taking->config, knob, error);
+    return true;
 }
 
 /* Plain attributes of the output, such as CUDACapability under -not-nested, go to every slot. */
@@ -220,6 +197,7 @@ static bool take_resource(Taking taking, Error *error)
         note_bad_output(&taking, &cause);
     }
 
+    /* As in HTCondor, it is a list only where a program printed one. */
     AUTO_FREE char *detected = xasprintf("Detected%s", taking.name);
     if (!ad_get(taking.ad, detected))
         ad_set_int(taking.ad, detected, taking.machine->totals.of[taking.resource]);

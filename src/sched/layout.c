@@ -151,6 +151,16 @@ static void add_totals(Ad *ad, const Machine *machine)
     ad_set(ad, "Requirements", expr_reference(NULL, "START"));
 }
 
+static void note_unused_gpus(Machine *machine)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < machine->unit_count; i++)
+        count += machine_unit_is_in(machine, i, NO_SLOT, RESOURCE_GPUS);
+    if (count)
+        strlist_addf(&machine->notes, "no SLOT_TYPE_n takes %zu of the %lld GPUs", count,
+                     (long long)machine->totals.of[RESOURCE_GPUS]);
+}
+
 static bool lay_out(Layout *layout, const SlotTypes *types, Ad *ad, Error *error)
 {
     Machine *machine = layout->machine;
@@ -165,6 +175,7 @@ static bool lay_out(Layout *layout, const SlotTypes *types, Ad *ad, Error *error
     for (size_t resource = 0; resource < machine->resource_count; resource++)
         if (!divide(layout, resource, error))
             return false;
+    note_unused_gpus(machine);
     add_totals(ad, machine);
     for (size_t slot = 0; slot < machine->slot_count; slot++) {
         ad_set_int(machine->slots[slot].shared, "SlotID", (int64_t)slot + 1);

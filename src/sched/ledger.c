@@ -1,13 +1,17 @@
 #include "sched/ledger.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/text.h"
 
 Ledger ledger_of(const Machine *machine)
 {
     return (Ledger){.machine = machine,
                     .slots = xcalloc(machine->slot_count, sizeof(SlotUse)),
-                    .units = xcalloc(machine->unit_count, sizeof(UnitUse))};
+                    .units = xcalloc(machine->unit_count, sizeof(UnitUse)),
+                    .shared_mb = xcalloc(machine->asset_count, sizeof(int64_t))};
 }
 
 Ledger ledger_copy(const Ledger *ledger)
@@ -15,6 +19,8 @@ Ledger ledger_copy(const Ledger *ledger)
     Ledger copy = ledger_of(ledger->machine);
     memcpy(copy.slots, ledger->slots, ledger->machine->slot_count * sizeof(SlotUse));
     memcpy(copy.units, ledger->units, ledger->machine->unit_count * sizeof(UnitUse));
+    memcpy(copy.shared_mb, ledger->shared_mb, ledger->machine->asset_count * sizeof(int64_t));
+    copy.used = ledger->used;
     copy.all_in_service = ledger->all_in_service;
     return copy;
 }
@@ -23,6 +29,7 @@ void ledger_clear(Ledger *ledger)
 {
     free(ledger->slots);
     free(ledger->units);
+    free(ledger->shared_mb);
     *ledger = (Ledger){0};
 }
 
@@ -48,18 +55,33 @@ static bool overlaps(const Holding *holding, int64_t share, int64_t shares)
            share * holding->shares < (holding->share + 1) * shares;
 }
 
+/* For a card that was put into MIG mode while a job had it. */
+static void take_slices_of(Ledger *ledger, const char *key)
+{
+    for (size_t i = 0; i < ledger->machine->unit_count; i++) {
+        const Asset *asset = machine_asset_of(ledger->machine, i);
+        if (asset_is_slice(asset) && text_equal(asset->device->parent_uuid, key))
+            ledger->units[i].taken = true;
+    }
+}
+
 static void add_holding(Ledger *ledger, const Holding *holding, int64_t share_mb)
 {
     const Machine *machine = ledger->machine;
     const Asset *asset = ledger_asset_of(machine, holding);
-    for (size_t i = 0; asset && i < machine->unit_count; i++) {
-        if (machine_asset_of(machine, i) != asset ||
+    if (!asset || !text_equal(asset->key, holding->key))
+        take_slices_of(ledger, holding->key);
+    if (!asset)
+        return;
+    const size_t index = (size_t)(asset - machine->assets);
+    const int64_t shared_mb = asset->resource == RESOURCE_GPUS ? share_mb : 0;
+    ledger->shared_mb[index] += shared_mb;
+    for (size_t i = 0; i < machine->unit_count; i++) {
+        if (machine->units[i].asset != index ||
             !overlaps(holding, machine->units[i].share, asset->shares))
             continue;
-        if (share_mb && asset->resource == RESOURCE_GPUS)
-            ledger->units[i].shared_mb += share_mb;
-        else
-            ledger->units[i].taken = true;
+        ledger->units[i].shared_mb += shared_mb;
+        ledger->units[i].taken |= !shared_mb;
     }
 }
 
@@ -68,14 +90,23 @@ void ledger_add(Ledger *ledger, const Claim *claim)
     const Machine *machine = ledger->machine;
     SlotUse *slot = &ledger->slots[ledger_slot_of(machine, claim)];
     slot->claims++;
-    slot->claims_without_gpus += !claim_amount(claim, "GPUs");
+    const int64_t gpus_before = slot->used.of[RESOURCE_GPUS];
     for (size_t i = 0; i < claim->booking_count; i++) {
         size_t resource;
-        if (machine_find_resource(machine, claim->bookings[i].resource, &resource))
-            slot->used.of[resource] += claim->bookings[i].amount;
+        if (!machine_find_resource(machine, claim->bookings[i].resource, &resource))
+            continue;
+        slot->used.of[resource] += claim->bookings[i].amount;
+        ledger->used.of[resource] += claim->bookings[i].amount;
     }
+    slot->claims_without_gpus += slot->used.of[RESOURCE_GPUS] == gpus_before;
     for (size_t i = 0; i < claim->holding_count; i++)
         add_holding(ledger, &claim->holdings[i], claim->share_mb);
+}
+
+static double part_of(const Machine *machine, const Claim *claim, size_t resource)
+{
+    return (double)claim_amount(claim, machine->resources[resource].name) /
+           (double)machine->totals.of[resource];
 }
 
 double ledger_gpu_weight(const Machine *machine, const Claim *claim)
@@ -89,13 +120,18 @@ double ledger_gpu_weight(const Machine *machine, const Claim *claim)
         weight += (shared ? (double)claim->share_mb / (double)asset->memory_mb : 1) /
                   (double)asset->shares;
     }
-    return weight;
+    return weight > 0 ? weight
+                      : fmax(part_of(machine, claim, RESOURCE_CPUS),
+                             part_of(machine, claim, RESOURCE_MEMORY));
 }
 
 int64_t ledger_left(const Ledger *ledger, size_t slot, size_t resource)
 {
-    const int64_t left =
-        ledger->machine->slots[slot].totals.of[resource] - ledger->slots[slot].used.of[resource];
+    const Machine *machine = ledger->machine;
+    const int64_t in_slot =
+        machine->slots[slot].totals.of[resource] - ledger->slots[slot].used.of[resource];
+    const int64_t in_all = machine->totals.of[resource] - ledger->used.of[resource];
+    const int64_t left = in_slot < in_all ? in_slot : in_all;
     return left < 0 ? 0 : left;
 }
 
@@ -109,9 +145,11 @@ bool ledger_can_give(const Ledger *ledger, size_t unit, int64_t share_mb)
 {
     const Asset *asset = machine_asset_of(ledger->machine, unit);
     const UnitUse *use = &ledger->units[unit];
-    if (use->taken || use->reserved || !ledger_in_service(ledger, unit))
+    if (use->taken || !ledger_in_service(ledger, unit))
         return false;
     if (!share_mb || asset->resource != RESOURCE_GPUS)
         return !use->shared_mb;
-    return use->shared_mb + share_mb <= asset->memory_mb;
+    return use->shared_mb + share_mb <= asset->memory_mb &&
+           ledger->shared_mb[ledger->machine->units[unit].asset] + share_mb <=
+               asset->whole_memory_mb;
 }

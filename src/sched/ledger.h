@@ -14,13 +14,14 @@ typedef struct {
 typedef struct {
     bool taken;        /* by a job that has it to itself */
     int64_t shared_mb; /* declared by the jobs that share it */
-    bool reserved;     /* for a job that waits */
 } UnitUse;
 
 typedef struct {
     const Machine *machine;
+    Amounts used; /* in all, since jobs from an earlier layout may overfill their slots */
     SlotUse *slots;
     UnitUse *units;
+    int64_t *shared_mb;  /* for each asset, since under -repeat each unit has all its memory */
     bool all_in_service; /* count offline and foreign assets too */
 } Ledger;
 
@@ -36,7 +37,9 @@ size_t ledger_slot_of(const Machine *machine, const Claim *claim);
 /* The holding's asset on this machine, or NULL. */
 const Asset *ledger_asset_of(const Machine *machine, const Holding *holding);
 
-/* How many cards a claim amounts to, counting each share as its part of one. */
+/* How many cards a claim amounts to, counting each share as its part of one. A job without GPUs
+ * counts as its part of the machine's CPUs or memory, or a stream of those would always be first.
+ */
 double ledger_gpu_weight(const Machine *machine, const Claim *claim);
 
 /* How much of a counted resource is left. */

@@ -21,6 +21,7 @@ void machine_destroy(Machine *machine)
     for (size_t i = 0; i < machine->resource_count; i++) {
         free(machine->resources[i].name);
         free(machine->resources[i].request);
+        free(machine->resources[i].available);
         expr_unref(machine->resources[i].rounding);
     }
     for (size_t i = 0; i < machine->asset_count; i++) {
@@ -30,6 +31,7 @@ void machine_destroy(Machine *machine)
         free(asset->reason);
         ad_unref(asset->properties);
         ad_unref(asset->aliases);
+        expr_unref(asset->reference);
     }
     for (size_t i = 0; i < machine->slot_count; i++) {
         ad_unref(machine->slots[i].ad);
@@ -47,7 +49,9 @@ void machine_destroy(Machine *machine)
 size_t machine_add_resource(Machine *machine, const char *name)
 {
     machine->resources[machine->resource_count] =
-        (Resource){.name = xstrdup(name), .request = xasprintf("Request%s", name)};
+        (Resource){.name = xstrdup(name),
+                   .request = xasprintf("Request%s", name),
+                   .available = xasprintf("Available%s", name)};
     return machine->resource_count++;
 }
 
@@ -81,6 +85,11 @@ bool machine_unit_is_in(const Machine *machine, size_t unit, size_t slot, size_t
 {
     return machine->units[unit].slot == slot &&
            machine_asset_of(machine, unit)->resource == resource;
+}
+
+Vendor asset_vendor(const Asset *asset)
+{
+    return asset->device ? asset->device->vendor : VENDOR_NVIDIA;
 }
 
 bool asset_is_slice(const Asset *asset)

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     char *name;      /* as in a slot's ad: Cpus, GPUs */
     char *request;   /* as in a job's: RequestGPUs */
+    char *available; /* as in a slot's again: AvailableGPUs */
     bool has_assets; /* its items have ids; otherwise it is only counted */
     Expr *rounding;  /* what a job is given for its request, or NULL */
 } Resource;
@@ -33,9 +34,11 @@ typedef struct {
     char *key;            /* the same under every id form, and after a restart */
     Ad *properties;       /* what require_gpus sees */
     Ad *aliases;          /* the same as GPUs_Capability and CUDACapability, for requirements */
+    Expr *reference;      /* the name of its nested ad in a slot's: GPUs_GPU_a1b2c3d4 */
     const Device *device; /* or NULL */
     int64_t shares;
     int64_t memory_mb; /* of one share; 0 if unknown */
+    int64_t whole_memory_mb;
     bool offline_by_knob;
     AssetState state;
     char *reason; /* unless it is in service */
@@ -86,5 +89,7 @@ Asset *machine_find_asset(const Machine *machine, size_t resource, const char *k
 const Asset *machine_asset_of(const Machine *machine, size_t unit);
 bool machine_unit_is_in(const Machine *machine, size_t unit, size_t slot, size_t resource);
 
+/* A GPU that only the configuration names counts as NVIDIA's. */
+Vendor asset_vendor(const Asset *asset);
 bool asset_is_slice(const Asset *asset);
 void asset_set_state(Asset *asset, AssetState state, const char *reason);

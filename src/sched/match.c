@@ -3,12 +3,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "sched/place.h"
 #include "sched/slot_ad.h"
 
 static const Machine *machine_of(const Match *match)
 {
     return match->scene->machine;
+}
+
+static Miss check_vacancy(Match *match)
+{
+    const bool is_static = !machine_of(match)->slots[match->slot].partitionable;
+    return is_static && match->ledger->slots[match->slot].claims ? MISS_SLOT_TAKEN : MISS_NONE;
 }
 
 static bool to_amount(Value value, int64_t *amount)
@@ -36,7 +41,9 @@ static Miss read_request(Match *match)
         if (!read_amount(match, machine->resources[i].request, &amounts[i]))
             return MISS_REQUEST;
     amounts[RESOURCE_CPUS] += !amounts[RESOURCE_CPUS];
-    return read_amount(match, "AllotShareMb", &match->request.share_mb) ? MISS_NONE : MISS_REQUEST;
+    if (amounts[RESOURCE_GPUS] && !read_amount(match, "AllotShareMb", &match->request.share_mb))
+        return MISS_REQUEST;
+    return MISS_NONE;
 }
 
 static int64_t count_left(const Match *match, size_t resource)
@@ -58,8 +65,6 @@ static int64_t count_left(const Match *match, size_t resource)
 static Miss check_amounts(Match *match)
 {
     const Machine *machine = machine_of(match);
-    if (!machine->slots[match->slot].partitionable && match->ledger->slots[match->slot].claims)
-        return MISS_SLOT_TAKEN;
     for (size_t i = 0; i < machine->resource_count; i++) {
         match->resource = (i + RESOURCE_GPUS) % machine->resource_count;
         const int64_t wanted = match->request.amounts.of[match->resource];
@@ -134,33 +139,26 @@ static Miss check_expressions(Match *match)
     match->suitable = xcalloc(unit_count, sizeof(bool));
     match->ranks = xcalloc(unit_count, sizeof(double));
     const bool passed_for_a_card = judge_cards(match) && match->demand->steers;
-    if (!place_units(match, PLACE_NOW, match->ledger, &match->units, &match->unit_count))
+    if (!place_units(match, PLACE_NOW, match->ledger, &match->placement))
         return MISS_CARDS;
     if (!passed_for_a_card && !passes(match, TEST_REQUIREMENTS, NULL))
         return MISS_REQUIREMENTS;
     if (!passed_for_a_card && !passes(match, TEST_START, NULL))
         return MISS_START;
     const bool ranked = passed_for_a_card && match->request.amounts.of[RESOURCE_GPUS];
-    match->rank = ranked ? match->ranks[match->units[0]] : rank_of(match, NULL);
+    match->rank = ranked ? match->ranks[match->placement.units[0]] : rank_of(match, NULL);
     return MISS_NONE;
 }
 
 Match match_slot(const Scene *scene, const Ledger *ledger, const Demand *demand, size_t slot)
 {
-    static Miss (*const steps[])(Match *) = {read_request, check_amounts, check_expressions};
+    static Miss (*const steps[])(Match *) = {check_vacancy, read_request, check_amounts,
+                                             check_expressions};
     Match match = {scene, ledger, demand, slot, MISS_NONE};
     match.eval = (Eval){.now = scene->now, .seed = scene->seed};
     for (size_t i = 0; i < COUNT_OF(steps) && match.miss == MISS_NONE; i++)
         match.miss = steps[i](&match);
     return match;
-}
-
-static int64_t gpu_memory_of(const Match *match)
-{
-    int64_t total = 0;
-    for (size_t i = 0; i < match->unit_count; i++)
-        total += 1 + machine_asset_of(machine_of(match), match->units[i])->memory_mb;
-    return total;
 }
 
 static int64_t total_of(const Match *match, size_t resource)
@@ -180,7 +178,7 @@ static bool is_better(const Match *a, const Match *b)
         return a->rank > b->rank;
     if (!a->request.amounts.of[RESOURCE_GPUS])
         return total_of(a, RESOURCE_GPUS) < total_of(b, RESOURCE_GPUS);
-    return gpu_memory_of(a) < gpu_memory_of(b);
+    return cost_is_less(&a->placement.cost, &b->placement.cost);
 }
 
 Match match_machine(const Scene *scene, const Ledger *ledger, const Demand *demand)
@@ -201,7 +199,7 @@ void match_clear(Match *match)
     ad_unref(match->offer);
     free(match->suitable);
     free(match->ranks);
-    free(match->units);
+    placement_clear(&match->placement);
     eval_clear(&match->eval);
     *match = (Match){0};
 }
@@ -213,8 +211,8 @@ static int64_t amount_given(Match *match, size_t resource)
     const Expr *rounding = machine->resources[resource].rounding;
     int64_t amount = 0;
     if (machine->resources[resource].has_assets) {
-        for (size_t i = 0; i < match->unit_count; i++)
-            amount += machine_asset_of(machine, match->units[i])->resource == resource;
+        for (size_t i = 0; i < match->placement.count; i++)
+            amount += machine_asset_of(machine, match->placement.units[i])->resource == resource;
         return amount;
     }
     const int64_t wanted = match->request.amounts.of[resource];
@@ -267,10 +265,10 @@ void match_claim(Match *match, Claim *claim)
     for (size_t i = 0; i < machine->resource_count; i++)
         *PUSH(claim->bookings, claim->booking_count) =
             (Booking){xstrdup(machine->resources[i].name), amount_given(match, i)};
-    for (size_t i = 0; i < match->unit_count; i++) {
-        const Asset *asset = machine_asset_of(machine, match->units[i]);
-        *PUSH(claim->holdings, claim->holding_count) =
-            (Holding){xstrdup(machine->resources[asset->resource].name), xstrdup(asset->id),
-                      xstrdup(asset->key), machine->units[match->units[i]].share, asset->shares};
+    for (size_t i = 0; i < match->placement.count; i++) {
+        const Asset *asset = machine_asset_of(machine, match->placement.units[i]);
+        *PUSH(claim->holdings, claim->holding_count) = (Holding){
+            xstrdup(machine->resources[asset->resource].name), xstrdup(asset->id),
+            xstrdup(asset->key), machine->units[match->placement.units[i]].share, asset->shares};
     }
 }

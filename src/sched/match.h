@@ -2,13 +2,13 @@
 #pragma once
 
 #include "classad/eval.h"
-#include "sched/ledger.h"
+#include "sched/place.h"
 #include "sched/sched.h"
 
 /* In the order in which they are found, so a later one came closer. */
 typedef enum {
-    MISS_REQUEST, /* a request is not a number */
     MISS_SLOT_TAKEN,
+    MISS_REQUEST, /* a request is not a number */
     MISS_AMOUNT,
     MISS_CARDS, /* too few free ones suit it */
     MISS_REQUIREMENTS,
@@ -21,7 +21,7 @@ typedef struct {
     int64_t share_mb;
 } Request;
 
-typedef struct {
+struct Match {
     const Scene *scene;
     const Ledger *ledger;
     const Demand *demand;
@@ -31,14 +31,13 @@ typedef struct {
     size_t resource;       /* that is short, for MISS_AMOUNT */
     const char *attribute; /* for MISS_REQUEST */
     Request request;
-    Ad *offer;      /* the slot's ad; NULL after a miss up to MISS_AMOUNT */
-    bool *suitable; /* for each unit, free or not; NULL likewise */
-    double *ranks;  /* for each unit, likewise */
-    size_t *units;  /* those that it would get */
-    size_t unit_count;
+    Ad *offer;           /* the slot's ad; NULL after a miss up to MISS_AMOUNT */
+    bool *suitable;      /* for each unit, free or not; NULL likewise */
+    double *ranks;       /* for each unit, likewise */
+    Placement placement; /* what it would get */
     double rank;
     Eval eval;
-} Match;
+};
 
 Match match_slot(const Scene *scene, const Ledger *ledger, const Demand *demand, size_t slot);
 /* The best slot that fits or, if none does, the one that came closest. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "sched/match.h"
 
 typedef struct {
     const Match *match;
@@ -11,26 +12,17 @@ typedef struct {
     PlaceWhen when;
     size_t wanted;
     size_t slice_limit;
+    size_t *candidates; /* units */
+    size_t candidate_count;
 } Choice;
 
-/* What a set of cards is judged by, weightiest first. Less is better. */
-typedef enum {
-    COST_WAITING,
-    COST_RANK,
-    COST_SLICES,
-    COST_OTHER_MODELS,
-    COST_WORST_LINK,
-    COST_UNSHARED, /* a sharing job leaves whole cards whole */
-    COST_MEMORY,   /* the smallest that suffices */
-    COST_ALL_LINKS,
-    COST_COUNT
-} Criterion;
+static void choice_clear(Choice *choice)
+{
+    free(choice->candidates);
+}
+DEFINE_AUTO(Choice, choice_clear)
 
-typedef struct {
-    double of[COST_COUNT];
-} Cost;
-
-static bool is_cheaper(const Cost *a, const Cost *b)
+bool cost_is_less(const Cost *a, const Cost *b)
 {
     for (size_t i = 0; i < COST_COUNT; i++)
         if (a->of[i] != b->of[i])
@@ -52,24 +44,10 @@ static bool is_candidate(const Choice *choice, size_t unit, size_t resource)
                : ledger_in_service(choice->ledger, unit);
 }
 
-static Vendor vendor_of(const Asset *card)
-{
-    return card->device ? card->device->vendor : VENDOR_NVIDIA;
-}
-
 static bool same_model(const Asset *a, const Asset *b)
 {
     return !a->device || !b->device || !a->device->properties.name ||
            text_equal(a->device->properties.name, b->device->properties.name);
-}
-
-/* Of busy cards, the one with the least shared memory drains first. */
-static double waiting_cost(const Choice *choice, size_t unit)
-{
-    const UnitUse *use = &choice->ledger->units[unit];
-    if (ledger_can_give(choice->ledger, unit, choice->match->request.share_mb))
-        return 0;
-    return 1e12 + (use->taken || use->reserved ? 1e9 : (double)use->shared_mb);
 }
 
 /* False if the unit cannot join the set. Otherwise adds to the set's cost. */
@@ -80,7 +58,7 @@ static bool try_adding(const Choice *choice, const size_t *set, size_t count, si
     size_t slices = asset_is_slice(card);
     for (size_t i = 0; i < count; i++) {
         const Asset *member = card_of(choice, set[i]);
-        if (member == card || vendor_of(member) != vendor_of(card))
+        if (member == card || asset_vendor(member) != asset_vendor(card))
             return false;
         slices += asset_is_slice(member);
         const LinkKind link =
@@ -91,7 +69,11 @@ static bool try_adding(const Choice *choice, const size_t *set, size_t count, si
         cost->of[COST_ALL_LINKS] += distance;
     }
     const int64_t shared_mb = choice->ledger->units[unit].shared_mb;
-    cost->of[COST_WAITING] += waiting_cost(choice, unit);
+    if (choice->when == PLACE_SOONEST &&
+        !ledger_can_give(choice->ledger, unit, choice->match->request.share_mb)) {
+        cost->of[COST_BUSY]++;
+        cost->of[COST_DRAINING] += choice->ledger->units[unit].taken ? 1e9 : (double)shared_mb;
+    }
     cost->of[COST_RANK] -= choice->match->ranks[unit];
     cost->of[COST_SLICES] += choice->wanted > 1 && asset_is_slice(card);
     cost->of[COST_OTHER_MODELS] += count && !same_model(card, card_of(choice, set[0]));
@@ -101,47 +83,65 @@ static bool try_adding(const Choice *choice, const size_t *set, size_t count, si
     return slices <= choice->slice_limit;
 }
 
+/* A job never has two shares of one card, so each card's cheapest stands for it. */
+static void find_candidates(Choice *choice)
+{
+    const Machine *machine = choice->ledger->machine;
+    choice->candidates = xcalloc(machine->asset_count, sizeof(size_t));
+    for (size_t unit = 0; unit < machine->unit_count; unit++) {
+        if (!is_candidate(choice, unit, RESOURCE_GPUS))
+            continue;
+        size_t *known = choice->candidates, *const end = known + choice->candidate_count;
+        while (known < end && machine->units[*known].asset != machine->units[unit].asset)
+            known++;
+        Cost before = {0}, now = {0};
+        if (known < end) {
+            try_adding(choice, NULL, 0, *known, &before);
+            try_adding(choice, NULL, 0, unit, &now);
+        }
+        if (known == end || cost_is_less(&now, &before))
+            *known = unit;
+        choice->candidate_count += known == end;
+    }
+}
+
 /* Adds the cheapest unit that can join the set. */
-static bool grow(const Choice *choice, size_t *set, size_t count, Cost *cost)
+static bool grow(const Choice *choice, Placement *set)
 {
     bool found = false;
-    Cost best = *cost;
-    for (size_t unit = 0; unit < choice->ledger->machine->unit_count; unit++) {
-        Cost with_it = *cost;
-        if (is_candidate(choice, unit, RESOURCE_GPUS) &&
-            try_adding(choice, set, count, unit, &with_it) &&
-            (!found || is_cheaper(&with_it, &best))) {
+    const Cost before = set->cost;
+    for (size_t i = 0; i < choice->candidate_count; i++) {
+        Cost with_it = before;
+        if (try_adding(choice, set->units, set->count, choice->candidates[i], &with_it) &&
+            (!found || cost_is_less(&with_it, &set->cost))) {
             found = true;
-            best = with_it;
-            set[count] = unit;
+            set->cost = with_it;
+            set->units[set->count] = choice->candidates[i];
         }
     }
-    *cost = best;
+    set->count += found;
     return found;
 }
 
 /* Grows a set from each card in turn, which finds the best one wherever links form groups. */
-static bool choose_gpus(const Choice *choice, size_t *chosen)
+static bool choose_gpus(const Choice *choice, Placement *best)
 {
-    AUTO_FREE size_t *set = xcalloc(choice->wanted, sizeof *set);
-    bool found = false;
-    Cost best = {0};
-    for (size_t first = 0; first < choice->ledger->machine->unit_count; first++) {
-        Cost cost = {0};
-        if (!is_candidate(choice, first, RESOURCE_GPUS) ||
-            !try_adding(choice, set, 0, first, &cost))
+    if (choice->candidate_count < choice->wanted)
+        return false;
+    AUTO(Placement) set = {xcalloc(choice->wanted, sizeof(size_t))};
+    for (size_t i = 0; i < choice->candidate_count; i++) {
+        set = (Placement){set.units, 1};
+        set.units[0] = choice->candidates[i];
+        if (!try_adding(choice, NULL, 0, set.units[0], &set.cost))
             continue;
-        size_t count = 1;
-        set[0] = first;
-        while (count < choice->wanted && grow(choice, set, count, &cost))
-            count++;
-        if (count == choice->wanted && (!found || is_cheaper(&cost, &best))) {
-            found = true;
-            best = cost;
-            memcpy(chosen, set, count * sizeof *set);
+        while (set.count < choice->wanted && grow(choice, &set))
+            continue;
+        if (set.count == choice->wanted && (!best->count || cost_is_less(&set.cost, &best->cost))) {
+            *best = (Placement){best->units, set.count, set.cost};
+            memcpy(best->units, set.units, set.count * sizeof(size_t));
         }
     }
-    return found;
+    return best->count;
 }
 
 static bool names_mig(const Expr *expr)
@@ -155,7 +155,7 @@ static bool names_mig(const Expr *expr)
 static size_t slice_limit_of(const Choice *choice)
 {
     const Machine *machine = choice->ledger->machine;
-    size_t whole = 0, slices = 0;
+    size_t whole[VENDOR_OPENCL + 1] = {0}, most_whole = 0, slices = 0;
     for (size_t i = 0; choice->wanted > 1 && i < machine->unit_count; i++) {
         const Asset *card = card_of(choice, i);
         if (!choice->match->suitable[i] || card->resource != RESOURCE_GPUS)
@@ -164,14 +164,15 @@ static size_t slice_limit_of(const Choice *choice)
         for (size_t j = 0; machine->units[i].share && j < i; j++)
             repeated |= choice->match->suitable[j] && card_of(choice, j) == card;
         slices += asset_is_slice(card);
-        whole += !asset_is_slice(card) && !repeated;
+        if (!asset_is_slice(card) && !repeated && ++whole[asset_vendor(card)] > most_whole)
+            most_whole++;
     }
     if (!slices)
         return 1;
     if (names_mig(match_test_expr(choice->match, TEST_REQUIRE_GPUS)) ||
         names_mig(match_test_expr(choice->match, TEST_REQUIREMENTS)))
         return choice->wanted;
-    return whole < choice->wanted;
+    return most_whole < choice->wanted;
 }
 
 static int compare_units(const void *a, const void *b)
@@ -198,26 +199,30 @@ static bool choose_others(const Choice *choice, size_t resource, size_t *units, 
     return missing <= 0;
 }
 
-bool place_units(const Match *match, PlaceWhen when, const Ledger *ledger, size_t **units,
-                 size_t *count)
+bool place_units(const Match *match, PlaceWhen when, const Ledger *ledger, Placement *placement)
 {
     const Machine *machine = ledger->machine;
-    Choice choice = {match, ledger, when, (size_t)match->request.amounts.of[RESOURCE_GPUS]};
+    AUTO(Choice) choice = {match, ledger, when, (size_t)match->request.amounts.of[RESOURCE_GPUS]};
     choice.slice_limit = slice_limit_of(&choice);
-    *units = xcalloc(machine->unit_count + 1, sizeof **units);
-    if (choice.wanted && !choose_gpus(&choice, *units))
+    find_candidates(&choice);
+    placement->units = xcalloc(machine->unit_count + 1, sizeof(size_t));
+    if (choice.wanted && !choose_gpus(&choice, placement))
         return false;
-    *count = choice.wanted;
 
     /* As in HTCondor, a job in a static slot has all of it. */
-    Cost cost = {0};
-    while (!machine->slots[match->slot].partitionable && grow(&choice, *units, *count, &cost))
-        ++*count;
-    qsort(*units, *count, sizeof **units, compare_units);
+    while (!machine->slots[match->slot].partitionable && grow(&choice, placement))
+        continue;
+    qsort(placement->units, placement->count, sizeof(size_t), compare_units);
 
     for (size_t resource = RESOURCE_GPUS + 1; resource < machine->resource_count; resource++)
         if (machine->resources[resource].has_assets &&
-            !choose_others(&choice, resource, *units, count))
+            !choose_others(&choice, resource, placement->units, &placement->count))
             return false;
     return true;
+}
+
+void placement_clear(Placement *placement)
+{
+    free(placement->units);
+    *placement = (Placement){0};
 }

@@ -1,14 +1,43 @@
 /* Which of the suitable cards a job gets. */
 #pragma once
 
-#include "sched/match.h"
+#include "sched/ledger.h"
+
+typedef struct Match Match;
 
 typedef enum {
     PLACE_NOW,     /* only what the ledger can give */
     PLACE_SOONEST, /* busy cards too, but as few as may be */
 } PlaceWhen;
 
-/* Chooses the units for all of the match's request, GPUs first. `*units` must start as NULL, and is
- * the caller's to free whatever the result. */
-bool place_units(const Match *match, PlaceWhen when, const Ledger *ledger, size_t **units,
-                 size_t *count);
+/* What a set of cards is judged by, weightiest first. Less is better. */
+typedef enum {
+    COST_BUSY,
+    COST_DRAINING, /* of busy cards, the one with the least shared memory is free first */
+    COST_RANK,
+    COST_SLICES,
+    COST_OTHER_MODELS,
+    COST_WORST_LINK,
+    COST_UNSHARED, /* a sharing job leaves whole cards whole */
+    COST_MEMORY,   /* the smallest that suffices */
+    COST_ALL_LINKS,
+    COST_COUNT
+} Criterion;
+
+typedef struct {
+    double of[COST_COUNT];
+} Cost;
+
+typedef struct {
+    size_t *units; /* GPUs first */
+    size_t count;
+    Cost cost; /* of the GPUs */
+} Placement;
+
+bool cost_is_less(const Cost *a, const Cost *b);
+
+/* Chooses the units for all of the match's request. The placement must start as {0}, and is the
+ * caller's to clear whatever the result. */
+bool place_units(const Match *match, PlaceWhen when, const Ledger *ledger, Placement *placement);
+void placement_clear(Placement *placement);
+DEFINE_AUTO(Placement, placement_clear)

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "sched/place.h"
-
 static bool holds_suitable_gpu(const Match *idle, const Claim *claim)
 {
     const Machine *machine = idle->scene->machine;
@@ -33,85 +31,142 @@ static int64_t freed_with_a_gpu(const Match *idle, size_t resource)
     return least < 0 ? 0 : least;
 }
 
+/* Whether it has all that it asks for, and still wants more: `requirements = Memory > 8000`. */
+static bool needs_idle_slot(const Reservation *reservation, const Match *idle, const Ledger *ledger)
+{
+    if (reservation->placement.cost.of[COST_BUSY] > 0)
+        return false;
+    AUTO(Match) now = match_slot(idle->scene, ledger, idle->demand, idle->slot);
+    return now.miss > MISS_AMOUNT && now.miss != MISS_NONE;
+}
+
 static void keep_amounts(Reservation *reservation, const Match *idle, const Ledger *ledger)
 {
     const Machine *machine = ledger->machine;
-    int64_t busy_gpus = 0;
-    for (size_t i = 0; i < reservation->unit_count; i++) {
-        const size_t unit = reservation->units[i];
-        busy_gpus += machine_asset_of(machine, unit)->resource == RESOURCE_GPUS &&
-                     !ledger_can_give(ledger, unit, idle->request.share_mb);
-    }
+    const int64_t busy_gpus = (int64_t)reservation->placement.cost.of[COST_BUSY];
     for (size_t resource = 0; resource < machine->resource_count; resource++) {
-        if (machine->resources[resource].has_assets)
+        const int64_t wanted = idle->request.amounts.of[resource];
+        if (!wanted || machine->resources[resource].has_assets)
             continue;
         const int64_t coming = busy_gpus ? busy_gpus * freed_with_a_gpu(idle, resource) : 0;
-        const int64_t wanted = idle->request.amounts.of[resource];
         reservation->amounts.of[resource] = wanted > coming ? wanted - coming : 0;
     }
+    if (needs_idle_slot(reservation, idle, ledger))
+        reservation->amounts = machine->slots[idle->slot].totals;
+}
+
+/* Once the jobs whose time limits are over by then have gone. */
+static Ledger ledger_at(const Scene *scene, int64_t time)
+{
+    Ledger ledger = ledger_of(scene->machine);
+    for (size_t i = 0; i < scene->claim_count; i++)
+        if (!scene->claims[i]->ends_by || scene->claims[i]->ends_by > time)
+            ledger_add(&ledger, scene->claims[i]);
+    return ledger;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    const int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+    return (left > right) - (left < right);
+}
+
+/* The first time limit after which the job fits, or 0. Narrows its suitable units to those that
+ * will be free by then. */
+static int64_t find_start(Match *idle)
+{
+    const Scene *scene = idle->scene;
+    AUTO_FREE int64_t *times = xcalloc(scene->claim_count, sizeof(int64_t));
+    size_t count = 0;
+    for (size_t i = 0; i < scene->claim_count; i++)
+        if (scene->claims[i]->ends_by)
+            times[count++] = scene->claims[i]->ends_by;
+    qsort(times, count, sizeof *times, compare_times);
+
+    size_t low = 0, high = count;
+    while (low < high) {
+        /* The last comes first, since one job without a limit often settles it. */
+        const size_t middle = high == count ? count - 1 : low + (high - low) / 2;
+        AUTO(Ledger) then = ledger_at(scene, times[middle]);
+        AUTO(Match) match = match_slot(scene, &then, idle->demand, idle->slot);
+        if (match.miss != MISS_NONE) {
+            low = middle + 1;
+            continue;
+        }
+        high = middle;
+        for (size_t i = 0; i < scene->machine->unit_count; i++)
+            idle->suitable[i] &= ledger_can_give(&then, i, idle->request.share_mb);
+    }
+    return high < count ? times[high] : 0;
+}
+
+static bool make_in_slot(Reservation *reservation, Match *idle, const Ledger *ledger)
+{
+    if (idle->miss != MISS_NONE)
+        return false;
+    *reservation = (Reservation){idle->demand, idle->slot, .share_mb = idle->request.share_mb,
+                                 .starts_by = find_start(idle)};
+    if (!place_units(idle, PLACE_SOONEST, ledger, &reservation->placement))
+        return false;
+    keep_amounts(reservation, idle, ledger);
+    return true;
+}
+
+/* Neither measure grows in the slot where things are kept. By a finer one the job could move from
+ * slot to slot for ever, and lose the CPUs that it had saved up. */
+static bool is_sooner(const Reservation *a, const Reservation *b)
+{
+    if (a->starts_by || b->starts_by)
+        return a->starts_by && (!b->starts_by || a->starts_by < b->starts_by);
+    return a->placement.cost.of[COST_BUSY] < b->placement.cost.of[COST_BUSY];
 }
 
 bool reservation_make(Reservation *reservation, const Scene *scene, const Ledger *ledger,
                       const Demand *demand)
 {
     AUTO(Ledger) empty = ledger_of(scene->machine);
+    *reservation = (Reservation){0};
     for (size_t slot = 0; slot < scene->machine->slot_count; slot++) {
         if (!scene->machine->slots[slot].partitionable)
             continue;
         AUTO(Match) idle = match_slot(scene, &empty, demand, slot);
-        if (idle.miss != MISS_NONE)
+        Reservation here = {0};
+        const bool is_best = make_in_slot(&here, &idle, ledger) &&
+                             (!reservation->demand || is_sooner(&here, reservation));
+        reservation_clear(is_best ? reservation : &here);
+        if (is_best)
+            *reservation = here;
+    }
+    return reservation->demand;
+}
+
+static void raise_to(int64_t *value, int64_t least)
+{
+    *value = *value < least ? least : *value;
+}
+
+void reservation_apply(const Reservation *reservation, const Ledger *ledger, Ledger *rest)
+{
+    const Machine *machine = ledger->machine;
+    const size_t slot = reservation->slot;
+    for (size_t i = 0; i < machine->resource_count; i++)
+        raise_to(&rest->slots[slot].used.of[i], machine->slots[slot].totals.of[i] -
+                                                    ledger_left(ledger, slot, i) +
+                                                    reservation->amounts.of[i]);
+    for (size_t i = 0; i < reservation->placement.count; i++) {
+        const size_t unit = reservation->placement.units[i], asset = machine->units[unit].asset;
+        if (!reservation->share_mb || machine->assets[asset].resource != RESOURCE_GPUS) {
+            rest->units[unit].taken = true;
             continue;
-        *reservation = (Reservation){.demand = demand, .slot = slot, .starts_by = -1};
-        if (place_units(&idle, PLACE_SOONEST, ledger, &reservation->units,
-                        &reservation->unit_count)) {
-            keep_amounts(reservation, &idle, ledger);
-            return true;
         }
-        reservation_clear(reservation);
+        raise_to(&rest->units[unit].shared_mb,
+                 ledger->units[unit].shared_mb + reservation->share_mb);
+        raise_to(&rest->shared_mb[asset], ledger->shared_mb[asset] + reservation->share_mb);
     }
-    return false;
-}
-
-void reservation_apply(const Reservation *reservation, Ledger *ledger)
-{
-    for (size_t resource = 0; resource < ledger->machine->resource_count; resource++)
-        ledger->slots[reservation->slot].used.of[resource] += reservation->amounts.of[resource];
-    for (size_t i = 0; i < reservation->unit_count; i++)
-        ledger->units[reservation->units[i]].reserved = true;
-}
-
-static bool fits_by(const Reservation *reservation, const Scene *scene, int64_t time)
-{
-    AUTO(Ledger) ledger = ledger_of(scene->machine);
-    for (size_t i = 0; i < scene->claim_count; i++)
-        if (!scene->claims[i]->ends_by || scene->claims[i]->ends_by > time)
-            ledger_add(&ledger, scene->claims[i]);
-    AUTO(Match) match = match_slot(scene, &ledger, reservation->demand, reservation->slot);
-    return match.miss == MISS_NONE;
-}
-
-static int64_t find_start(const Reservation *reservation, const Scene *scene)
-{
-    int64_t soonest = 0;
-    for (size_t i = 0; i < scene->claim_count; i++) {
-        const int64_t time = scene->claims[i]->ends_by;
-        if (time && (!soonest || time < soonest) && fits_by(reservation, scene, time))
-            soonest = time;
-    }
-    return soonest;
-}
-
-bool reservation_outlasts(Reservation *reservation, const Scene *scene, int64_t ends_by)
-{
-    if (!ends_by)
-        return false;
-    if (reservation->starts_by < 0)
-        reservation->starts_by = find_start(reservation, scene);
-    return ends_by <= reservation->starts_by;
 }
 
 void reservation_clear(Reservation *reservation)
 {
-    free(reservation->units);
+    placement_clear(&reservation->placement);
     *reservation = (Reservation){0};
 }

@@ -7,16 +7,16 @@ typedef struct {
     const Demand *demand;
     size_t slot;
     Amounts amounts; /* of the counted resources */
-    size_t *units;
-    size_t unit_count;
-    int64_t starts_by; /* 0 if no time limits tell; -1 until it is asked for */
+    int64_t share_mb;
+    Placement placement;
+    int64_t starts_by; /* 0 if no time limits tell */
 } Reservation;
 
 /* False if there is nothing to keep, because only a change to the machine would let it start, or
  * because it waits for a static slot. */
 bool reservation_make(Reservation *reservation, const Scene *scene, const Ledger *ledger,
                       const Demand *demand);
-void reservation_apply(const Reservation *reservation, Ledger *ledger);
-/* Whether a job that ends by then (0: at any time) is gone before this one could start anyway. */
-bool reservation_outlasts(Reservation *reservation, const Scene *scene, int64_t ends_by);
+/* Takes it out of `rest`, a copy of the ledger that it was made on. Several reservations overlap:
+ * jobs that wait for the same card keep that card and one job's CPUs, not one set each. */
+void reservation_apply(const Reservation *reservation, const Ledger *ledger, Ledger *rest);
 void reservation_clear(Reservation *reservation);

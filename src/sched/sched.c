@@ -27,7 +27,7 @@ typedef struct {
     size_t reservation_count;
 
     int64_t *cores_for_gpus; /* for each slot; NULL until needed */
-    const Demand *giving_way;
+    bool giving_way;
 } Walk;
 
 static int compare_demands(const void *left, const void *right)
@@ -71,15 +71,15 @@ static void walk_clear(Walk *walk)
 }
 DEFINE_AUTO(Walk, walk_clear)
 
-/* Each is worked out as if it were the only one, so that several jobs waiting for the same cards
- * keep those cards, and not one set each. */
-static void make_reservations(Walk *walk)
+/* The reservation at that place in line, or NULL if there are not so many. */
+static const Reservation *reservation_at(Walk *walk, size_t index)
 {
-    while (walk->considered < walk->passed_over_count &&
-           walk->reservation_count < RESERVATION_LIMIT)
+    while (index == walk->reservation_count && index < RESERVATION_LIMIT &&
+           walk->considered < walk->passed_over_count)
         walk->reservation_count +=
-            reservation_make(&walk->reservations[walk->reservation_count], walk->scene,
-                             &walk->ledger, walk->passed_over[walk->considered++]);
+            reservation_make(&walk->reservations[index], walk->scene, &walk->ledger,
+                             walk->passed_over[walk->considered++]);
+    return index < walk->reservation_count ? &walk->reservations[index] : NULL;
 }
 
 /* Tries the job again on what the reservations leave. Returns the job that keeps it out, if any. */
@@ -87,20 +87,25 @@ static const Demand *fit_around_reservations(Walk *walk, Ledger *rest, Match *ma
 {
     const Demand *demand = match->demand;
     const int64_t ends_by = match_ends_by(walk->scene, demand);
-    make_reservations(walk);
-    for (size_t i = 0; i < walk->reservation_count; i++) {
-        Reservation *reservation = &walk->reservations[i];
-        if (reservation_outlasts(reservation, walk->scene, ends_by))
+    const Reservation *reservation;
+    for (size_t i = 0; (reservation = reservation_at(walk, i)); i++) {
+        if (ends_by && ends_by <= reservation->starts_by)
             continue;
         if (!rest->machine)
             *rest = ledger_copy(&walk->ledger);
-        reservation_apply(reservation, rest);
+        reservation_apply(reservation, &walk->ledger, rest);
         match_clear(match);
         *match = match_machine(walk->scene, rest, demand);
         if (match->miss != MISS_NONE)
             return reservation->demand;
     }
     return NULL;
+}
+
+static bool may_want_gpus(const Demand *demand)
+{
+    const Expr *request = ad_get(demand->job, "RequestGPUs");
+    return request && (!expr_is_literal(request) || ad_real(demand->job, "RequestGPUs", 0) > 0);
 }
 
 /* Pretends that CPUs are plentiful, and counts those that waiting jobs would then put to work on
@@ -110,11 +115,12 @@ static void count_cores_for_gpus(Walk *walk)
     const Machine *machine = walk->scene->machine;
     walk->cores_for_gpus = xcalloc(machine->slot_count, sizeof(int64_t));
     AUTO(Ledger) ledger = ledger_copy(&walk->ledger);
+    ledger.used.of[RESOURCE_CPUS] = 0;
     for (size_t slot = 0; slot < machine->slot_count; slot++)
         ledger.slots[slot].used.of[RESOURCE_CPUS] = 0;
     for (size_t i = 0; i < walk->count; i++) {
         const Demand *demand = walk->line[i];
-        for (size_t j = 0; j < demand->count && ad_get(demand->job, "RequestGPUs"); j++) {
+        for (size_t j = 0; j < demand->count && may_want_gpus(demand); j++) {
             AUTO(Match) match = match_machine(walk->scene, &ledger, demand);
             if (match.miss != MISS_NONE || !match.request.amounts.of[RESOURCE_GPUS])
                 break;
@@ -126,33 +132,38 @@ static void count_cores_for_gpus(Walk *walk)
     }
 }
 
-/* A job without GPUs gives way to GPU jobs behind it, but not to others without GPUs. */
-static bool must_give_way(Walk *walk, const Match *match)
+static bool would_take_cores_from_gpus(Walk *walk, const Match *match)
 {
-    const Demand *demand = match->demand;
-    const Slot *slot = &walk->scene->machine->slots[match->slot];
-    const int64_t *wanted = match->request.amounts.of;
-    const bool waits_for_cpus = match->miss == MISS_AMOUNT && match->resource == RESOURCE_CPUS &&
-                                wanted[RESOURCE_CPUS] <= slot->totals.of[RESOURCE_CPUS];
-    if ((match->miss != MISS_NONE && !waits_for_cpus) || wanted[RESOURCE_GPUS] ||
-        demand->blocks_a_job || !slot->partitionable || !slot->totals.of[RESOURCE_GPUS])
-        return false;
-    if (walk->giving_way)
-        return true;
     if (!walk->ledger.slots[match->slot].claims_without_gpus &&
-        walk->scene->now - demand->waiting_since >= CPU_JOB_PATIENCE_SECONDS)
+        walk->scene->now - match->demand->waiting_since >= CPU_JOB_PATIENCE_SECONDS)
         return false;
     if (!walk->cores_for_gpus)
         count_cores_for_gpus(walk);
     const int64_t kept = walk->cores_for_gpus[match->slot];
-    if (!kept ||
-        wanted[RESOURCE_CPUS] + kept <= ledger_left(&walk->ledger, match->slot, RESOURCE_CPUS))
+    return kept && match->request.amounts.of[RESOURCE_CPUS] + kept >
+                       ledger_left(&walk->ledger, match->slot, RESOURCE_CPUS);
+}
+
+static bool fits_when_idle(const Match *match)
+{
+    AUTO(Ledger) empty = ledger_of(match->scene->machine);
+    AUTO(Match) idle = match_slot(match->scene, &empty, match->demand, match->slot);
+    return idle.miss == MISS_NONE;
+}
+
+/* A job without GPUs gives way to GPU jobs behind it, but not to others without GPUs. */
+static bool must_give_way(Walk *walk, const Match *match)
+{
+    const bool fits = match->miss == MISS_NONE;
+    const bool lacks_cpus = match->miss == MISS_AMOUNT && match->resource == RESOURCE_CPUS;
+    if (!(fits || lacks_cpus) || match->request.amounts.of[RESOURCE_GPUS] ||
+        match->demand->blocks_a_job ||
+        !walk->scene->machine->slots[match->slot].totals.of[RESOURCE_GPUS])
         return false;
-    AUTO(Ledger) empty = ledger_of(walk->scene->machine);
-    AUTO(Match) idle = match_slot(walk->scene, &empty, demand, match->slot);
-    if (idle.miss == MISS_NONE)
-        walk->giving_way = demand;
-    return walk->giving_way != NULL;
+    const bool gives_way = (walk->giving_way || would_take_cores_from_gpus(walk, match)) &&
+                           (fits || fits_when_idle(match));
+    walk->giving_way |= gives_way;
+    return gives_way;
 }
 
 /* Gives the job its claim or, if there is a `wait`, its reason. */
@@ -160,13 +171,16 @@ static bool consider(Walk *walk, const Demand *demand, Claim *claim, Wait *wait)
 {
     AUTO(Ledger) rest = {0};
     AUTO(Match) match = match_machine(walk->scene, &walk->ledger, demand);
-    if (must_give_way(walk, &match)) {
+    const size_t first_choice = match.slot;
+    bool gives_way = must_give_way(walk, &match);
+    const Demand *ahead =
+        !gives_way && match.miss == MISS_NONE ? fit_around_reservations(walk, &rest, &match) : NULL;
+    gives_way |= !ahead && match.slot != first_choice && must_give_way(walk, &match);
+    if (gives_way) {
         if (wait)
             wait->reason = xstrdup("leaves the free CPUs to jobs that can use the free GPUs");
         return false;
     }
-    const Demand *ahead =
-        match.miss == MISS_NONE ? fit_around_reservations(walk, &rest, &match) : NULL;
     if (match.miss == MISS_NONE) {
         if (wait)
             wait->reason = xstrdup("about to start");

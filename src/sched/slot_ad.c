@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "gpu/id.h"
-
 /* Assets of one resource, in the order of the slot's units. A shared card repeats. */
 typedef struct {
     const Resource *resource;
@@ -29,12 +27,6 @@ static Name name_of(const char *prefix, const Resource *resource)
     return name;
 }
 
-static char *nested_name(const Resource *resource, const Asset *asset)
-{
-    AUTO_FREE char *id = id_attribute_name(asset->id);
-    return xasprintf("%s_%s", resource->name, id);
-}
-
 static void set_ids(Ad *ad, const char *prefix, const Assets *assets)
 {
     AUTO(Buf) ids = {0};
@@ -47,11 +39,9 @@ static void set_ids(Ad *ad, const char *prefix, const Assets *assets)
 static void set_available(Ad *ad, const Assets *assets)
 {
     AUTO_FREE Expr **references = xcalloc(assets->count, sizeof(Expr *));
-    for (size_t i = 0; i < assets->count; i++) {
-        AUTO_FREE char *name = nested_name(assets->resource, assets->items[i]);
-        references[i] = expr_reference(NULL, name);
-    }
-    ad_set(ad, name_of("Available", assets->resource).text, expr_list(references, assets->count));
+    for (size_t i = 0; i < assets->count; i++)
+        references[i] = expr_ref(assets->items[i]->reference);
+    ad_set(ad, assets->resource->available, expr_list(references, assets->count));
     ad_set_int(ad, assets->resource->name, (int64_t)assets->count);
 }
 
@@ -61,10 +51,9 @@ static void describe(Ad *ad, const Assets *assets)
     if (!assets->count)
         return;
     set_ids(ad, "Assigned", assets);
-    for (size_t i = 0; i < assets->count; i++) {
-        AUTO_FREE char *name = nested_name(assets->resource, assets->items[i]);
-        ad_set(ad, name, expr_ad(ad_ref(assets->items[i]->properties)));
-    }
+    for (size_t i = 0; i < assets->count; i++)
+        ad_set(ad, expr_as_name(assets->items[i]->reference),
+               expr_ad(ad_ref(assets->items[i]->properties)));
     for (AdEntry entry = {0}; ad_next(assets->items[0]->aliases, &entry);) {
         size_t agreeing = 1;
         while (agreeing < assets->count &&

@@ -153,9 +153,9 @@ bool slot_types_read(SlotTypes *types, const Config *config, const Machine *mach
     int64_t count = 0;
     if (!config_int(config, "NUM_SLOTS", 0, machine->totals.of[RESOURCE_CPUS], &count, error))
         return false;
-    *PUSH(types->items, types->count) =
-        (SlotType){.number = !count, .count = count ? count : 1, .partitionable = !count};
-    return true;
+    SlotType *type = PUSH(types->items, types->count);
+    *type = (SlotType){.count = count ? count : 1, .partitionable = true};
+    return config_bool(config, "SLOT_TYPE_0_PARTITIONABLE", &type->partitionable, error);
 }
 
 void slot_types_clear(SlotTypes *types)
