@@ -70,5 +70,7 @@ def test_usage_reaches_slot_and_job_ads(start_pool, flags, gpus, assigned):
     pool.wait_until(lambda: sum(map(measured, slots())) == len(jobs), "usage in the slots' ads")
     assert all(slot["AssignedGPUs"].startswith(assigned) for slot in slots())
     pool.configure("")
-    pool.driver.set("A", used=1000)
+    # Of a job's cards, the startd takes the peak of whichever it heard from last at the start.
+    for card in cards:
+        pool.driver.set(card.upper(), used=1000)
     pool.wait_until(lambda: jobs[0].ad()["GPUsMemoryUsage"] == 4000, "usage after the reload")
