@@ -166,21 +166,23 @@ static bool call_substr(Call *call, Buf *output)
 static bool take_choices(Call *call, StrList *choices)
 {
     Span rest = call->arguments;
-    if (rest.start)
-        span_take_argument(&rest);
+    const Span first = span_take_argument(&rest);
     if (!rest.start) {
         AUTO(Buf) list = {0};
-        if (!take_text(call, &list))
+        if (!expansion_add_argument(call->expansion, first, &list))
             return false;
-        for (rest = span_of(buf_text(&list)); rest.start;)
+        rest = span_of(buf_text(&list));
+        do
             strlist_adopt(choices, span_copy(span_take_argument(&rest)));
+        while (rest.start);
+        return true;
     }
-    while (call->arguments.start) {
+    do {
         AUTO(Buf) choice = {0};
         if (!expansion_add(call->expansion, span_take_argument(&call->arguments), &choice))
             return false;
         strlist_adopt(choices, buf_take(&choice));
-    }
+    } while (call->arguments.start);
     return true;
 }
 
@@ -191,7 +193,8 @@ static bool call_choice(Call *call, Buf *output)
     if (!take_int(call, &index))
         return false;
     const Span list = call->arguments.start ? span_trimmed(call->arguments) : span_of("");
-    if (span_is_name(list) && !macros_use_span(call->expansion->macros, list))
+    if (!span_length(list) ||
+        (span_is_name(list) && !macros_use_span(call->expansion->macros, list)))
         return error_set(call->expansion->error, "it needs choices, or a macro that lists them");
     if (!take_choices(call, &choices))
         return false;
