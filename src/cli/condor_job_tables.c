@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/files.h"
 #include "cli/cells.h"
-#include "cli/job_text.h"
 
 enum { OWNER_WIDTH = 14, KB_PER_MB = 1024, UNIVERSE_LOCAL = 12 };
 
@@ -33,10 +33,11 @@ static void add_times(Table *table, const Ad *job, int64_t now)
 static void add_command(Table *table, const Ad *job)
 {
     const char *description = ad_string(job, "JobDescription", "");
+    const char *arguments = ad_string(job, "Args", ad_string(job, "Arguments", ""));
     if (*description)
         table_addf(table, "(%s)", description);
     else
-        table_adopt(table, job_text_command(job));
+        table_addf(table, "%s %s", path_base(ad_string(job, "Cmd", "")), arguments);
 }
 
 Table *condor_table_of_jobs(const AdList *jobs, int64_t now)

@@ -4,19 +4,29 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "job/state.h"
+#include "job/words.h"
 
-const char *job_text_arguments(const Ad *job)
+static void add_word(Buf *text, const char *word)
 {
-    const char *arguments = ad_string(job, "Arguments", "");
-    return *arguments ? arguments : ad_string(job, "Args", "");
+    if (*word && !strpbrk(word, TEXT_BLANKS "'\"")) {
+        buf_addf(text, " %s", word);
+        return;
+    }
+    const char quote = strchr(word, '\'') ? '"' : '\'';
+    buf_addf(text, " %c%s%c", quote, word, quote);
 }
 
 char *job_text_command(const Ad *job)
 {
-    const char *arguments = job_text_arguments(job);
-    const char *program = ad_string(job, "AllotProgramName", ad_string(job, "Cmd", ""));
-    return xasprintf("%s%s%s", path_base(program), *arguments ? " " : "", arguments);
+    AUTO(StrList) arguments = {0};
+    AUTO(Buf) text = {0};
+    buf_add(&text, path_base(ad_string(job, "AllotProgramName", ad_string(job, "Cmd", ""))));
+    words_job_arguments(job, &arguments, NULL);
+    for (size_t i = 0; i < arguments.count; i++)
+        add_word(&text, arguments.items[i]);
+    return buf_take(&text);
 }
 
 static char *with_reason(const char *state, const Ad *job, const char *attribute)

@@ -3,10 +3,8 @@
 
 #include "classad/ad.h"
 
-/* The program's name and its arguments. */
+/* The program's name and its arguments, quoted for a reader. */
 char *job_text_command(const Ad *job);
-/* Just the arguments, as the ad holds them. Points into it. */
-const char *job_text_arguments(const Ad *job);
 /* What happened to it or keeps it, to follow "job 12.0 ": "exited with status 3", "is held: ...".
  */
 char *job_text_state(const Ad *job);

@@ -181,7 +181,7 @@ def test_history_gives_each_result_and_card(allot):
     assert [re.split("  +", line)[:2] for line in shown.stdout.splitlines()[1:]] == [
         ["4.0", "removed"], ["3.0", "signal 9"], ["2.0", "exit 3"], ["1.0", "ok"]
     ]
-    assert allot.ad("1.0")["AssignedGPUs"] in rows(shown)[-1]
+    assert shown.stdout.endswith(f"{allot.ad('1.0')['AssignedGPUs']}  sh -c 'exit 0'\n")
     assert allot("history", "-limit", 1, "-af", "ClusterId").stdout == "4\n"
     assert allot("history", "-forwards", "-limit", 2, "-af", "ClusterId").stdout == "1\n2\n"
 
