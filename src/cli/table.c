@@ -166,12 +166,13 @@ static void cut_widths(const Table *table, size_t *widths, size_t line_width)
 static size_t *measure(const Table *table, size_t line_width)
 {
     size_t *widths = xcalloc(table->column_count, sizeof *widths);
-    for (size_t i = 0; i < table->column_count; i++)
+    for (size_t i = 0; i < table->column_count; i++) {
         widths[i] = table->columns[i].width;
-    for (size_t i = 0; i < table->cells.count; i++) {
-        const size_t width = span_within(table->cells.items[i], SIZE_MAX).width;
-        if (width > widths[i % table->column_count])
-            widths[i % table->column_count] = width;
+        for (size_t cell = i; cell < table->cells.count; cell += table->column_count) {
+            const size_t width = span_within(table->cells.items[cell], SIZE_MAX).width;
+            if (width > widths[i])
+                widths[i] = width;
+        }
     }
     if (line_width != TABLE_UNLIMITED)
         cut_widths(table, widths, line_width);
@@ -229,7 +230,7 @@ void table_render(const Table *table, size_t line_width, Buf *output)
 {
     AUTO_FREE size_t *widths = measure(table, line_width);
     size_t note = 0;
-    for (size_t row = 0; row < table->cells.count / table->column_count; row++) {
+    for (size_t row = 0; (row + 1) * table->column_count <= table->cells.count; row++) {
         add_row(table, row, widths, output);
         for (; note < table->note_count && table->notes[note].rows_before == row + 1; note++)
             add_wrapped(table->notes[note].text, NOTE_INDENT, line_width, output);
