@@ -7,10 +7,14 @@ foreach(source ${unit_tests})
   string(REGEX REPLACE "_.*" "" layer ${name})
   add_executable(unit_${name} ${source})
   target_link_libraries(unit_${name} PRIVATE allot_${layer} Cmocka)
+  if(layer STREQUAL sched)
+    target_link_libraries(unit_${name} PRIVATE simulation)
+  endif()
   add_test(NAME ${name} COMMAND unit_${name})
 endforeach()
 
 add_subdirectory(fake)
+add_subdirectory(simulation)
 
 # At the top of the build tree, from where it finds libexec/allot.
 add_executable(watch_client clients/watch_client.c)

@@ -33,10 +33,8 @@ static Blame blame_of(Match *miss)
     Blame blame = {miss};
     for (size_t i = 0; i < machine->unit_count; i++) {
         const Asset *card = machine_asset_of(machine, i);
-        bool wanted = machine_unit_is_in(machine, i, miss->slot, RESOURCE_GPUS);
-        for (size_t j = 0; j < blame.card_count; j++)
-            wanted &= blame.cards[j] != card;
-        if (!wanted)
+        if (!machine_unit_is_in(machine, i, miss->slot, RESOURCE_GPUS) ||
+            machine->units[i].first_in_slot != i)
             continue;
         *PUSH(blame.cards, blame.card_count) = card;
         if (!blame.largest || card->memory_mb > blame.largest->memory_mb)

@@ -88,8 +88,8 @@ static bool divide(const Layout *layout, size_t resource, Error *error)
     if (!sharers)
         return true;
     if (resource <= RESOURCE_MEMORY && left < sharers) {
-        AUTO_FREE char *knob =
-            xasprintf("NUM_SLOTS_TYPE_%d", (int)layout->type_of[machine->slot_count - 1]->number);
+        const int type = (int)layout->type_of[machine->slot_count - 1]->number;
+        AUTO_FREE char *knob = type ? xasprintf("NUM_SLOTS_TYPE_%d", type) : xstrdup("NUM_SLOTS");
         return config_error(layout->config, knob, error, "%lld slots are left to share %lld %s",
                             (long long)sharers, (long long)left, machine->resources[resource].name);
     }
@@ -161,6 +161,21 @@ static void note_unused_gpus(Machine *machine)
                      (long long)machine->totals.of[RESOURCE_GPUS]);
 }
 
+/* What matching would otherwise work out for each job. */
+static void prepare_units(Machine *machine)
+{
+    for (size_t i = 0; i < machine->unit_count; i++) {
+        Unit *unit = &machine->units[i];
+        const Unit *first = machine->units;
+        while (first->asset != unit->asset || first->slot != unit->slot)
+            first++;
+        unit->first_in_slot = (size_t)(first - machine->units);
+        if (first == unit && unit->slot != NO_SLOT &&
+            machine_unit_is_in(machine, i, unit->slot, RESOURCE_GPUS))
+            unit->as_card = slot_ad_as_card(machine, unit->slot, machine_asset_of(machine, i));
+    }
+}
+
 static bool lay_out(Layout *layout, const SlotTypes *types, Ad *ad, Error *error)
 {
     Machine *machine = layout->machine;
@@ -184,6 +199,7 @@ static bool lay_out(Layout *layout, const SlotTypes *types, Ad *ad, Error *error
             return false;
         machine->slots[slot].ad = slot_ad_fixed(machine, slot);
     }
+    prepare_units(machine);
     return true;
 }
 

@@ -92,8 +92,11 @@ void ledger_add(Ledger *ledger, const Claim *claim)
     slot->claims++;
     const int64_t gpus_before = slot->used.of[RESOURCE_GPUS];
     for (size_t i = 0; i < claim->booking_count; i++) {
-        size_t resource;
-        if (!machine_find_resource(machine, claim->bookings[i].resource, &resource))
+        /* Bookings are in the order of the resources, unless those have changed since. */
+        const char *name = claim->bookings[i].resource;
+        size_t resource = i;
+        if ((i >= machine->resource_count || !text_equal(machine->resources[i].name, name)) &&
+            !machine_find_resource(machine, name, &resource))
             continue;
         slot->used.of[resource] += claim->bookings[i].amount;
         ledger->used.of[resource] += claim->bookings[i].amount;

@@ -37,6 +37,8 @@ void machine_destroy(Machine *machine)
         ad_unref(machine->slots[i].ad);
         ad_unref(machine->slots[i].shared);
     }
+    for (size_t i = 0; i < machine->unit_count; i++)
+        ad_unref(machine->units[i].as_card);
     free(machine->assets);
     free(machine->units);
     free(machine->slots);
@@ -65,26 +67,14 @@ bool machine_find_resource(const Machine *machine, const char *name, size_t *res
 
 Asset *machine_find_asset(const Machine *machine, size_t resource, const char *key, const char *id)
 {
-    Asset *by_id = NULL;
-    for (size_t i = 0; i < machine->asset_count; i++) {
-        Asset *asset = &machine->assets[i];
+    Asset *const end = machine->assets ? machine->assets + machine->asset_count : NULL;
+    for (Asset *asset = machine->assets; asset != end; asset++)
         if (asset->resource == resource && text_equal(asset->key, key))
             return asset;
+    for (Asset *asset = machine->assets; asset != end; asset++)
         if (asset->resource == resource && text_equal(asset->id, id))
-            by_id = asset;
-    }
-    return by_id;
-}
-
-const Asset *machine_asset_of(const Machine *machine, size_t unit)
-{
-    return &machine->assets[machine->units[unit].asset];
-}
-
-bool machine_unit_is_in(const Machine *machine, size_t unit, size_t slot, size_t resource)
-{
-    return machine->units[unit].slot == slot &&
-           machine_asset_of(machine, unit)->resource == resource;
+            return asset;
+    return NULL;
 }
 
 Vendor asset_vendor(const Asset *asset)

@@ -51,6 +51,8 @@ typedef struct {
     size_t asset;
     int64_t share;
     size_t slot;
+    size_t first_in_slot; /* of this asset's units */
+    Ad *as_card;          /* see slot_ad_as_card(); only that first one has it */
 } Unit;
 
 /* Its SlotID is its index plus one. */
@@ -86,8 +88,18 @@ size_t machine_add_resource(Machine *machine, const char *name);
 bool machine_find_resource(const Machine *machine, const char *name, size_t *resource);
 /* By its key or, failing that, its id. NULL if there is none. */
 Asset *machine_find_asset(const Machine *machine, size_t resource, const char *key, const char *id);
-const Asset *machine_asset_of(const Machine *machine, size_t unit);
-bool machine_unit_is_in(const Machine *machine, size_t unit, size_t slot, size_t resource);
+
+static inline const Asset *machine_asset_of(const Machine *machine, size_t unit)
+{
+    return &machine->assets[machine->units[unit].asset];
+}
+
+static inline bool machine_unit_is_in(const Machine *machine, size_t unit, size_t slot,
+                                      size_t resource)
+{
+    return machine->units[unit].slot == slot &&
+           machine_asset_of(machine, unit)->resource == resource;
+}
 
 /* A GPU that only the configuration names counts as NVIDIA's. */
 Vendor asset_vendor(const Asset *asset);

@@ -28,9 +28,10 @@ static bool to_amount(Value value, int64_t *amount)
 
 static bool read_amount(Match *match, const char *attribute, int64_t *amount)
 {
-    const Ad *slot = machine_of(match)->slots[match->slot].ad;
+    const Ad *job = match->demand->job, *slot = machine_of(match)->slots[match->slot].ad;
+    const Expr *expr = ad_get(job, attribute);
     match->attribute = attribute;
-    return to_amount(eval_attribute(&match->eval, attribute, match->demand->job, slot), amount);
+    return !expr || to_amount(eval_expr(&match->eval, expr, job, slot), amount);
 }
 
 static Miss read_request(Match *match)
@@ -87,11 +88,13 @@ Value match_evaluate(Match *match, Test test, const Expr *expr, const Asset *car
     eval_clear(&match->eval);
     if (test == TEST_REQUIRE_GPUS)
         return eval_within(&match->eval, expr, card->properties, match->offer, job);
-    OWNED(Ad) *slot = card ? ad_new_child(match->offer) : ad_ref(match->offer);
-    if (card)
-        ad_update(slot, card->aliases);
-    return test == TEST_START ? eval_expr(&match->eval, expr, slot, job)
-                              : eval_expr(&match->eval, expr, job, slot);
+    const Ad *fixed = machine_of(match)->slots[match->slot].ad;
+    OWNED(Ad) *as_card = card ? slot_ad_as_card(machine_of(match), match->slot, card) : NULL;
+    ad_set_parent(match->offer, card ? as_card : fixed);
+    const Value value = test == TEST_START ? eval_expr(&match->eval, expr, match->offer, job)
+                                           : eval_expr(&match->eval, expr, job, match->offer);
+    ad_set_parent(match->offer, fixed);
+    return value;
 }
 
 static bool passes(Match *match, Test test, const Asset *card)
@@ -109,24 +112,33 @@ static double rank_of(Match *match, const Asset *card)
     return isfinite(value) ? value : 0;
 }
 
-/* Returns how many units suit the job. */
-static size_t judge_cards(Match *match)
+static void judge_card(Match *match, size_t unit)
+{
+    const Asset *card = machine_asset_of(machine_of(match), unit);
+    bool *suitable = &match->suitable[unit];
+    *suitable =
+        !match->request.amounts.of[RESOURCE_GPUS] ||
+        (match->request.share_mb <= card->memory_mb && passes(match, TEST_REQUIRE_GPUS, card));
+    if (*suitable && match->demand->steers) {
+        *suitable = passes(match, TEST_REQUIREMENTS, card) && passes(match, TEST_START, card);
+        match->ranks[unit] = rank_of(match, card);
+    }
+}
+
+/* Returns how many GPUs suit the job. */
+static size_t judge_units(Match *match)
 {
     const Machine *machine = machine_of(match);
-    const bool wanted = match->request.amounts.of[RESOURCE_GPUS], steers = match->demand->steers;
     size_t count = 0;
     for (size_t i = 0; i < machine->unit_count; i++) {
-        const Asset *card = machine_asset_of(machine, i);
-        match->suitable[i] = machine->units[i].slot == match->slot;
-        if (!match->suitable[i] || card->resource != RESOURCE_GPUS)
+        const Unit *unit = &machine->units[i];
+        match->suitable[i] = unit->slot == match->slot;
+        if (!machine_unit_is_in(machine, i, match->slot, RESOURCE_GPUS))
             continue;
-        match->suitable[i] = !wanted || (match->request.share_mb <= card->memory_mb &&
-                                         passes(match, TEST_REQUIRE_GPUS, card));
-        if (match->suitable[i] && steers) {
-            match->suitable[i] =
-                passes(match, TEST_REQUIREMENTS, card) && passes(match, TEST_START, card);
-            match->ranks[i] = rank_of(match, card);
-        }
+        if (unit->first_in_slot == i)
+            judge_card(match, i);
+        match->suitable[i] = match->suitable[unit->first_in_slot];
+        match->ranks[i] = match->ranks[unit->first_in_slot];
         count += match->suitable[i];
     }
     return count;
@@ -138,7 +150,7 @@ static Miss check_expressions(Match *match)
     match->offer = slot_ad_offered(match->ledger, match->slot, match->request.share_mb);
     match->suitable = xcalloc(unit_count, sizeof(bool));
     match->ranks = xcalloc(unit_count, sizeof(double));
-    const bool passed_for_a_card = judge_cards(match) && match->demand->steers;
+    const bool passed_for_a_card = judge_units(match) && match->demand->steers;
     if (!place_units(match, PLACE_NOW, match->ledger, &match->placement))
         return MISS_CARDS;
     if (!passed_for_a_card && !passes(match, TEST_REQUIREMENTS, NULL))

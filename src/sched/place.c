@@ -156,15 +156,17 @@ static size_t slice_limit_of(const Choice *choice)
 {
     const Machine *machine = choice->ledger->machine;
     size_t whole[VENDOR_OPENCL + 1] = {0}, most_whole = 0, slices = 0;
-    for (size_t i = 0; choice->wanted > 1 && i < machine->unit_count; i++) {
+    if (choice->wanted <= 1)
+        return 1;
+    AUTO_FREE bool *seen = xcalloc(machine->asset_count, sizeof(bool));
+    for (size_t i = 0; i < machine->unit_count; i++) {
         const Asset *card = card_of(choice, i);
-        if (!choice->match->suitable[i] || card->resource != RESOURCE_GPUS)
+        if (!choice->match->suitable[i] || card->resource != RESOURCE_GPUS ||
+            seen[machine->units[i].asset])
             continue;
-        bool repeated = false;
-        for (size_t j = 0; machine->units[i].share && j < i; j++)
-            repeated |= choice->match->suitable[j] && card_of(choice, j) == card;
+        seen[machine->units[i].asset] = true;
         slices += asset_is_slice(card);
-        if (!asset_is_slice(card) && !repeated && ++whole[asset_vendor(card)] > most_whole)
+        if (!asset_is_slice(card) && ++whole[asset_vendor(card)] > most_whole)
             most_whole++;
     }
     if (!slices)
@@ -204,7 +206,8 @@ bool place_units(const Match *match, PlaceWhen when, const Ledger *ledger, Place
     const Machine *machine = ledger->machine;
     AUTO(Choice) choice = {match, ledger, when, (size_t)match->request.amounts.of[RESOURCE_GPUS]};
     choice.slice_limit = slice_limit_of(&choice);
-    find_candidates(&choice);
+    if (choice.wanted || !machine->slots[match->slot].partitionable)
+        find_candidates(&choice);
     placement->units = xcalloc(machine->unit_count + 1, sizeof(size_t));
     if (choice.wanted && !choose_gpus(&choice, placement))
         return false;

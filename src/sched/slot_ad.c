@@ -96,6 +96,17 @@ Ad *slot_ad_fixed(const Machine *machine, size_t slot)
     return ad;
 }
 
+Ad *slot_ad_as_card(const Machine *machine, size_t slot, const Asset *card)
+{
+    for (size_t i = 0; i < machine->unit_count; i++)
+        if (machine->units[i].as_card && machine->units[i].slot == slot &&
+            machine_asset_of(machine, i) == card)
+            return ad_ref(machine->units[i].as_card);
+    Ad *ad = ad_new_child(machine->slots[slot].ad);
+    ad_update(ad, card->aliases);
+    return ad;
+}
+
 Ad *slot_ad_offered(const Ledger *ledger, size_t slot, int64_t share_mb)
 {
     const Machine *machine = ledger->machine;
@@ -103,7 +114,9 @@ Ad *slot_ad_offered(const Ledger *ledger, size_t slot, int64_t share_mb)
     for (size_t resource = 0; resource < machine->resource_count; resource++) {
         AUTO(Assets) assets = {&machine->resources[resource]};
         if (!assets.resource->has_assets) {
-            ad_set_int(ad, assets.resource->name, ledger_left(ledger, slot, resource));
+            const int64_t left = ledger_left(ledger, slot, resource);
+            if (left != machine->slots[slot].totals.of[resource])
+                ad_set_int(ad, assets.resource->name, left);
             continue;
         }
         for (size_t i = 0; i < machine->unit_count; i++)

@@ -66,6 +66,8 @@ static bool parse_named(SlotType *type, const char *item, const Machine *machine
         return false;
     if (resource == RESOURCE_LIMIT)
         return true;
+    if (constraint && resource < RESOURCE_GPUS)
+        return error_set(error, "%s: only a resource with ids can have a constraint", name);
     Portion *portion = &type->portions[resource];
     stated[resource] = true;
     expr_unref(TAKE(portion->constraint));

@@ -1,0 +1,2 @@
+add_executable(bench_scheduling scheduling.c)
+target_link_libraries(bench_scheduling PRIVATE simulation)

@@ -1,0 +1,248 @@
+#include "simulation/referee.h"
+
+enum { CPU_JOB_PATIENCE = 600 };
+
+View referee_view(const Referee *referee)
+{
+    const Simulation *simulation = referee->simulation;
+    View view = {referee};
+    for (size_t i = 0; i < simulation->running.count; i++)
+        model_occupy(&referee->model, &view.occupancy, &simulation->running.items[i]->claim);
+    if (simulation->waiting.count > 1)
+        simulation_usage(simulation, view.usage);
+    return view;
+}
+
+bool referee_is_ahead(const View *view, const SimulatedJob *job, const SimulatedJob *other)
+{
+    if (view->usage[job->user] != view->usage[other->user])
+        return view->usage[job->user] < view->usage[other->user];
+    return job->priority != other->priority ? job->priority > other->priority
+                                            : job->number < other->number;
+}
+
+bool referee_could_run(const Referee *referee, const SimulatedJob *job)
+{
+    static const Occupancy idle;
+    return model_fits(&referee->model, &idle, &job->kind->wish);
+}
+
+bool referee_gpus_need_cpus(const View *view)
+{
+    const SimulatedJobs *waiting = &view->referee->simulation->waiting;
+    Occupancy cpus_free = view->occupancy;
+    cpus_free.stock_in_all[STOCK_CPUS] = 0;
+    for (size_t slot = 0; slot < MODEL_SLOTS; slot++)
+        cpus_free.stock[slot][STOCK_CPUS] = 0;
+    for (size_t i = 0; i < waiting->count; i++) {
+        const Wish *wish = &waiting->items[i]->kind->wish;
+        if (wish->gpus && model_fits(&view->referee->model, &cpus_free, wish))
+            return true;
+    }
+    return false;
+}
+
+void referee_note_machine(Referee *referee)
+{
+    model_read_layout(&referee->model, referee->simulation->machine);
+    referee->first = 0;
+}
+
+static const char *judge_card(const View *view, const SimulatedJob *job, const Holding *holding)
+{
+    const Model *model = &view->referee->model;
+    const size_t card = hardware_card_named(holding->id), share = (size_t)holding->share;
+    if (model->slot_of_share[card][share] != model_slot_of(model, &job->claim))
+        return "a job got another slot's card";
+    if (model->states[card] != ASSET_IN_SERVICE)
+        return "a job got a card that is out of service";
+    if (!model_card_suits(model, card, &job->kind->wish))
+        return "a job got a card that does not suit it";
+    if (!model_share_is_free(model, &view->occupancy, card, share, &job->kind->wish))
+        return "a card is overbooked";
+    return NULL;
+}
+
+static const char *judge_cards(const View *view, const SimulatedJob *job)
+{
+    const Model *model = &view->referee->model;
+    const Wish *wish = &job->kind->wish;
+    const size_t slot = model_slot_of(model, &job->claim);
+    bool has[MODEL_CARDS] = {false};
+    int64_t count = 0, slices = 0, amd = 0;
+    for (size_t i = 0; i < job->claim.holding_count; i++) {
+        const Holding *holding = &job->claim.holdings[i];
+        if (!model_is_gpu(holding))
+            continue;
+        const size_t card = hardware_card_named(holding->id);
+        const char *fault = judge_card(view, job, holding);
+        if (fault || has[card])
+            return fault ? fault : "a job got two shares of one card";
+        has[card] = true;
+        count++;
+        slices += card_is_slice(&model->hardware.cards[card]);
+        amd += model->hardware.cards[card].vendor == VENDOR_AMD;
+    }
+    if (model->is_static[slot] ? count < wish->gpus : count != wish->gpus)
+        return "a job got the wrong number of GPUs";
+    if (amd && amd != count)
+        return "a job got cards of two vendors";
+    if (job->claim.share_mb != wish->share_mb)
+        return "a job's share is not what it declared";
+    return slices > model_slice_limit(model, slot, wish) ? "a job got too many slices" : NULL;
+}
+
+static const char *judge_rest_of_claim(const View *view, const SimulatedJob *job)
+{
+    const Model *model = &view->referee->model;
+    const Claim *claim = &job->claim;
+    const size_t slot = model_slot_of(model, claim);
+    if (!model_slot_admits(model, &view->occupancy, slot, &job->kind->wish))
+        return "a job got a slot that is taken, or whose START refuses it";
+    for (Stock stock = 0; stock < STOCK_COUNT; stock++) {
+        if (model_booked(claim, stock) < model_wanted(&job->kind->wish, stock))
+            return "a job got less than it asked for";
+        if (model_booked(claim, stock) > model_left(model, &view->occupancy, slot, stock))
+            return "a slot or the machine is overbooked";
+    }
+    int64_t ports = 0;
+    for (size_t i = 0; i < claim->holding_count; i++) {
+        if (model_is_gpu(&claim->holdings[i]))
+            continue;
+        const size_t port = model_port_named(claim->holdings[i].id);
+        if (view->occupancy.port_taken[port] || model->slot_of_port[port] != slot)
+            return "a listed resource is overbooked";
+        ports++;
+    }
+    const SimulatedJobs *running = &view->referee->simulation->running;
+    for (size_t i = 0; i < running->count; i++)
+        if (running->items[i]->claim.slot_id == claim->slot_id &&
+            running->items[i]->claim.dynamic_id == claim->dynamic_id)
+            return "two jobs have slots of one name";
+    return ports < job->kind->wish.ports ? "a job got too few of a listed resource" : NULL;
+}
+
+/* The first in line of the jobs that could run, or NULL. */
+static const SimulatedJob *first_in_line(const View *view)
+{
+    const SimulatedJobs *waiting = &view->referee->simulation->waiting;
+    const SimulatedJob *first = NULL;
+    for (size_t i = 0; i < waiting->count; i++)
+        if ((!first || referee_is_ahead(view, waiting->items[i], first)) &&
+            referee_could_run(view->referee, waiting->items[i]))
+            first = waiting->items[i];
+    return first;
+}
+
+static bool passed_over_a_smaller_card(const View *view, const SimulatedJob *job)
+{
+    const Model *model = &view->referee->model;
+    const Wish *wish = &job->kind->wish;
+    const size_t slot = model_slot_of(model, &job->claim);
+    if (wish->gpus != 1 || wish->share_mb || model->is_static[slot])
+        return false;
+    const Card *cards = model->hardware.cards;
+    const Card *given = &cards[hardware_card_named(job->claim.holdings[0].id)];
+    for (size_t card = 0; card < model->hardware.card_count; card++)
+        if (cards[card].memory_mb < given->memory_mb &&
+            model_card_is_free(model, &view->occupancy, slot, card, wish))
+            return true;
+    return false;
+}
+
+const char *referee_judge_start(Referee *referee, const SimulatedJob *job)
+{
+    const View view = referee_view(referee);
+    const char *fault = judge_cards(&view, job);
+    if (fault || (fault = judge_rest_of_claim(&view, job)))
+        return fault;
+    const SimulatedJob *first = first_in_line(&view);
+    if (first->number != referee->first)
+        referee->first = 0;
+    if (first == job)
+        return passed_over_a_smaller_card(&view, job) ? "a smaller card would have done" : NULL;
+    const Wish *wish = &first->kind->wish;
+    if (model_fits(&referee->model, &view.occupancy, wish) &&
+        (wish->gpus || !referee_gpus_need_cpus(&view)))
+        return "a job started before the first in line, which fits";
+    return NULL;
+}
+
+/* Takes away more than a reservation for the wish can: all it asks for, in every slot. */
+static void keep_back(const View *view, const Wish *wish, Occupancy *rest)
+{
+    const Model *model = &view->referee->model;
+    for (size_t slot = 0; slot < model->slot_count; slot++) {
+        for (Stock stock = 0; stock < STOCK_COUNT; stock++) {
+            const int64_t used = model->stock[slot][stock] + model_wanted(wish, stock) -
+                                 model_left(model, &view->occupancy, slot, stock);
+            rest->stock[slot][stock] =
+                used > rest->stock[slot][stock] ? used : rest->stock[slot][stock];
+        }
+    }
+    for (size_t card = 0; wish->gpus && card < model->hardware.card_count; card++)
+        for (size_t share = 0; share < MODEL_SHARES; share++)
+            rest->taken[card][share] |= model_card_suits(model, card, wish);
+    for (size_t port = 0; port < MODEL_PORTS; port++)
+        rest->port_taken[port] |= wish->ports > 0;
+}
+
+static bool waits_for_nothing(const View *view, const SimulatedJob *job)
+{
+    const Model *model = &view->referee->model;
+    const SimulatedJobs *waiting = &view->referee->simulation->waiting;
+    if (!model_fits(model, &view->occupancy, &job->kind->wish) ||
+        (!job->kind->wish.gpus && referee_gpus_need_cpus(view)))
+        return false;
+    Occupancy rest = view->occupancy;
+    for (size_t i = 0; i < waiting->count; i++)
+        if (referee_is_ahead(view, waiting->items[i], job) &&
+            referee_could_run(view->referee, waiting->items[i]))
+            keep_back(view, &waiting->items[i]->kind->wish, &rest);
+    return model_fits(model, &rest, &job->kind->wish);
+}
+
+/* When the running jobs' time limits say that it will fit; INT64_MAX if they do not say. */
+static int64_t time_to_promise(const Referee *referee, const Wish *wish)
+{
+    const SimulatedJobs *running = &referee->simulation->running;
+    int64_t soonest = INT64_MAX;
+    for (size_t i = 0; i < running->count; i++) {
+        const int64_t time = running->items[i]->claim.ends_by;
+        if (!time || time >= soonest)
+            continue;
+        Occupancy then = {0};
+        for (size_t j = 0; j < running->count; j++)
+            if (!running->items[j]->claim.ends_by || running->items[j]->claim.ends_by > time)
+                model_occupy(&referee->model, &then, &running->items[j]->claim);
+        soonest = model_fits(&referee->model, &then, wish) ? time : soonest;
+    }
+    return soonest;
+}
+
+const char *referee_judge_rest(Referee *referee)
+{
+    const Simulation *simulation = referee->simulation;
+    if (!simulation->waiting.count)
+        return NULL;
+    const View view = referee_view(referee);
+    for (size_t i = 0; i < simulation->waiting.count; i++)
+        if (waits_for_nothing(&view, simulation->waiting.items[i]))
+            return "a job waits beside what it needs, and nobody ahead of it needs that";
+
+    const SimulatedJob *first = first_in_line(&view);
+    if (first && first->number == referee->first) {
+        if (simulation->now > referee->promised_by)
+            return "jobs from behind delayed the first in line";
+        return simulation->now > referee->starves_at ? "the first in line starves" : NULL;
+    }
+    referee->first = first ? first->number : 0;
+    if (!first)
+        return NULL;
+    /* Its cards come free, and then the rest. A job without GPUs may give way before that. */
+    const Wish *wish = &first->kind->wish;
+    referee->starves_at =
+        simulation->now + 2 * referee->longest_run + (wish->gpus ? 0 : CPU_JOB_PATIENCE);
+    referee->promised_by = wish->gpus ? time_to_promise(referee, wish) : INT64_MAX;
+    return NULL;
+}

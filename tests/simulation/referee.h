@@ -1,0 +1,37 @@
+/* Judges what the scheduler does in a simulation, by the rules of docs/scheduling.md. Each judgment
+ * gives the rule that was broken, or NULL. */
+#pragma once
+
+#include "simulation/referee_model.h"
+
+typedef struct {
+    const Simulation *simulation;
+    Model model;
+    int64_t longest_run; /* no job's duration or time limit is more */
+
+    /* The first in line of the jobs that could run, and when it must have started. */
+    int64_t first, starves_at, promised_by;
+} Referee;
+
+/* What the queue looks like at one moment. */
+typedef struct {
+    const Referee *referee;
+    Occupancy occupancy;
+    double usage[SIMULATION_USERS];
+} View;
+
+View referee_view(const Referee *referee);
+bool referee_is_ahead(const View *view, const SimulatedJob *job, const SimulatedJob *other);
+/* Whether it would fit on the idle machine, with the cards that are in service. */
+bool referee_could_run(const Referee *referee, const SimulatedJob *job);
+/* Whether a waiting job could use a free GPU, which jobs without GPUs may have to leave CPUs for.
+ */
+bool referee_gpus_need_cpus(const View *view);
+
+/* After any change to the layout or to a card's state. */
+void referee_note_machine(Referee *referee);
+/* For a job that is picked, but not yet started. */
+const char *referee_judge_start(Referee *referee, const SimulatedJob *job);
+/* For when the scheduler has nothing more to start. */
+const char *referee_judge_rest(Referee *referee);
+const char *referee_judge_reason(const View *view, const SimulatedJob *job, const Wait *wait);

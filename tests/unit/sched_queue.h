@@ -1,0 +1,94 @@
+/* A queue on an imagined machine, for the scheduler's tests. Jobs are numbered from 1. */
+#pragma once
+
+#include "unit.h"
+
+#include "simulation/hardware.h"
+#include "simulation/simulation.h"
+
+#define T4 "T4", 15000, 7
+#define A5000 "A5000", 24000, 8
+#define A100 "A100", 81154, 8
+#define SLICE "H100 MIG 1g.10gb", 9984, 9
+#define MI210 "MI210", 65520, 9, VENDOR_AMD
+#define CARDS(...) HARDWARE_OF(((const Card[]){__VA_ARGS__}))
+#define NO_CARDS ((Hardware){0})
+
+typedef const SimulatedJob *JobRef;
+
+static inline Simulation queue_on(Hardware hardware, const char *config)
+{
+    Error error = {""};
+    Machine *machine = hardware_machine(&hardware, config, NULL, &error);
+    if (!machine)
+        fail_msg("%s", error.message);
+    return (Simulation){machine, .now = 1000};
+}
+
+static inline void settle(Simulation *queue)
+{
+    for (JobRef job; (job = simulation_pick(queue));)
+        simulation_start(queue, job);
+}
+
+static inline const JobKind *kind_of(Simulation *queue, Wish wish)
+{
+    return simulation_add_kind(queue, wish, wish_ad(&wish));
+}
+
+static inline JobRef offer(Simulation *queue, SimulatedJob job)
+{
+    JobRef queued = simulation_submit(queue, job);
+    settle(queue);
+    return queued;
+}
+
+/* Submits a job with that Wish, and starts whatever can start. */
+#define ASK(queue, ...) offer((queue), (SimulatedJob){kind_of((queue), (Wish){__VA_ARGS__})})
+
+/* The same for an ad. */
+static inline JobRef ask_with(Simulation *queue, const char *lines)
+{
+    Error error = {""};
+    Ad *ad = ad_parse_lines(lines, &error);
+    if (!ad)
+        fail_msg("%s", error.message);
+    return offer(queue, (SimulatedJob){simulation_add_kind(queue, (Wish){0}, ad)});
+}
+
+static inline void finish(Simulation *queue, JobRef job)
+{
+    simulation_remove(queue, job);
+    settle(queue);
+}
+
+static inline bool runs(JobRef job)
+{
+    return job->claim.slot_id;
+}
+
+typedef struct {
+    char text[32];
+} Digits;
+
+/* The numbers of its cards, such as "02", or "waits". */
+static inline Digits cards_of(JobRef job)
+{
+    Digits cards = {""};
+    for (size_t i = 0; i < job->claim.holding_count; i++)
+        cards.text[i] = (char)('0' + hardware_card_named(job->claim.holdings[i].id));
+    return runs(job) ? cards : (Digits){"waits"};
+}
+#define assert_gets(job, cards) assert_string_equal(cards_of(job).text, cards)
+
+/* The reason is preceded by "never: " if the job can never start. */
+static inline void assert_reason(const Simulation *queue, JobRef job, const char *expected)
+{
+    Wait *waits = simulation_explain(queue);
+    AUTO(Buf) reason = {0};
+    for (size_t i = 0; i < queue->waiting.count; i++)
+        if (queue->waiting.items[i] == job)
+            buf_addf(&reason, "%s%s", waits[i].never ? "never: " : "", waits[i].reason);
+    simulation_free_waits(queue, waits);
+    assert_string_equal(buf_text(&reason), expected);
+}
