@@ -76,7 +76,7 @@ int process_wait(pid_t child)
     return status;
 }
 
-static bool wait_until(pid_t child, int64_t deadline_ms, int *status, Error *error)
+bool process_wait_until(pid_t child, int64_t deadline_ms, int *status, Error *error)
 {
     for (int64_t pause = 1; clock_ms() < deadline_ms; pause += pause < 50) {
         const pid_t ended = waitpid(child, status, deadline_ms == NO_DEADLINE ? 0 : WNOHANG);
@@ -105,10 +105,10 @@ bool process_capture(char *const *argv, Buf *output, size_t limit, int64_t deadl
 
     int status = 0;
     if (!fd_read_all(from_child, output, limit, deadline_ms, error) ||
-        !wait_until(child, deadline_ms, &status, error)) {
+        !process_wait_until(child, deadline_ms, &status, error)) {
         /* A process stuck in a driver never dies, so the wait for it is short. */
         kill(child, SIGKILL);
-        wait_until(child, clock_ms() + 200, &status, NULL);
+        process_wait_until(child, clock_ms() + 200, &status, NULL);
         return error_wrap(error, "%s", argv[0]);
     }
     AUTO_FREE char *end = process_describe_end(status);

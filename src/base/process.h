@@ -21,6 +21,8 @@ Spawn spawn_of(char *const *argv);
 pid_t process_spawn(const Spawn *spawn, Error *error);
 /* Its status as waitpid() gives it, or -1. */
 int process_wait(pid_t child);
+/* The same, but false once the deadline has passed. */
+bool process_wait_until(pid_t child, int64_t deadline_ms, int *status, Error *error);
 /* Runs the program and adds what it prints. Fails unless it exits with 0 before the deadline. */
 bool process_capture(char *const *argv, Buf *output, size_t limit, int64_t deadline_ms,
                      Error *error);

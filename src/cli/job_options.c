@@ -1,6 +1,8 @@
 #include "cli/job_options.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/quantity.h"
@@ -15,6 +17,7 @@ enum {
     IDS,
     ISOLATE,
     SHARE,
+    IMAGE,
     TIME,
     RETRIES,
     AFTER,
@@ -33,6 +36,7 @@ const Option job_options[] = {
     {SHARE, "share", "SIZE", "this much of a card's memory, not the whole card"},
     {IDS, "ids", "uuid|index", "how CUDA_VISIBLE_DEVICES names the cards"},
     {ISOLATE, "isolate", NULL, "hide the other cards, so that no variable can reach them"},
+    {IMAGE, "image", "IMAGE", "run in a container: x.sif, ./folder, or pytorch/pytorch"},
     {TIME, "time", "DURATION", "the longest it may run, such as 90m"},
     {RETRIES, "retries", "N", "run it again after a failure, up to N times"},
     {AFTER, "after", "JOB", "start once JOB has succeeded: 12, 12.3, 12-20, last"},
@@ -117,6 +121,22 @@ static bool take_text(const char *text, const char **field, Error *error)
     return *text || error_set(error, "its value is empty");
 }
 
+/* Its spelling alone says whether it is a file, so that a folder called ubuntu changes nothing. */
+static bool take_image(JobOptions *options, const char *text, Error *error)
+{
+    if (!take_text(text, &options->job.image, error))
+        return false;
+    if (strstr(text, "://"))
+        return true;
+    if (!strchr("./", *text) && !text_ends_with(text, ".sif") && !text_ends_with(text, "/"))
+        return (isalnum((unsigned char)*text) && !strpbrk(text, TEXT_BLANKS "\"")) ||
+               error_set(error, "\"%s\" is not the name of an image (begin a file's with ./)",
+                         text);
+    free(options->image_path);
+    options->job.image = options->image_path = realpath(text, NULL);
+    return options->image_path || error_system(error, "cannot find %s", text);
+}
+
 static bool take(JobOptions *options, int id, const char *text, Error *error)
 {
     CommandJob *job = &options->job;
@@ -140,6 +160,8 @@ static bool take(JobOptions *options, int id, const char *text, Error *error)
         return true;
     case SHARE:
         return take_size(text, &job->share_mb, error);
+    case IMAGE:
+        return take_image(options, text, error);
     case TIME:
         return take_duration(text, &job->seconds, error);
     case RETRIES:
@@ -213,4 +235,5 @@ void job_options_clear(JobOptions *options)
     strlist_clear(&options->after);
     buf_clear(&options->after_ids);
     buf_clear(&options->require);
+    free(TAKE(options->image_path));
 }

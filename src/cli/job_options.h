@@ -24,6 +24,7 @@ typedef struct {
     CommandJob job; /* points into the command line, and at what follows */
     StrList after;  /* JOB words as typed */
     Buf after_ids;
+    char *image_path;
     Buf require;
 } JobOptions;
 

@@ -61,6 +61,13 @@ const Knob knobs[] = {
     {"STARTER_JOB_ENVIRONMENT", "STARTER", NULL, "variables for every job"},
     {"PERIODIC_EXPR_INTERVAL", "SCHEDD", "5", "seconds between looks at periodic_* expressions"},
 
+    /* Containers */
+    {"SINGULARITY", "STARTER", "apptainer", "Apptainer's or Singularity's program"},
+    {"SINGULARITY_EXTRA_ARGUMENTS", "STARTER", NULL, "more options for its exec and run"},
+    {"DOCKER", "STARTER", "docker", "Docker's or Podman's program"},
+    {"DOCKER_EXTRA_ARGUMENTS", "STARTER", NULL, "more options for its create"},
+    {"DOCKER_SHM_SIZE", "STARTER", NULL, "an expression for the bytes in a container's /dev/shm"},
+
     /* allot's own */
     {"ALLOT_PROBE_TIMEOUT", "STARTD", "60", "seconds that a GPU's driver has to answer"},
     {"ALLOT_HEALTH_INTERVAL", "STARTD", "60", "seconds between tries of a card that has failed"},

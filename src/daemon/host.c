@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "config/statements.h"
+#include "launch/container_runtime.h"
 
 static const struct {
     const char *attribute;
@@ -93,7 +94,8 @@ Ad *host_describe(const Config *config, const char *state_folder, Error *error)
     for (size_t i = 0; i < COUNT_OF(abilities); i++)
         ad_set_bool(ad, abilities[i], true);
     add_processor(ad);
-    return add_from_config(ad, config, error) && add_disk(ad, config, state_folder, error)
+    return add_from_config(ad, config, error) && add_disk(ad, config, state_folder, error) &&
+                   runtimes_advertise(config, ad, error)
                ? TAKE(ad)
                : NULL;
 }

@@ -55,6 +55,10 @@ static Occupant identify(const Daemon *daemon, const WatchProcess *process)
             return (Occupant){OF_THE_DAEMON};
         ancestor = proctree_parent(ancestor);
     }
+    /* Those in a Docker container descend from the engine instead. */
+    for (size_t i = 0; i < daemon->run_count; i++)
+        if (proctree_is_of_run(pid, daemon->runs[i]->name))
+            return (Occupant){OF_A_JOB, daemon->runs[i]};
     return (Occupant){process->graphics_only || is_desktop(pid) ? OF_THE_DESKTOP : OF_ANOTHER};
 }
 

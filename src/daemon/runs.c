@@ -19,6 +19,7 @@
 #include "daemon/jobs.h"
 #include "daemon/log.h"
 #include "daemon/node.h"
+#include "launch/container_client.h"
 #include "launch/parcel.h"
 #include "launch/shepherd.h"
 #include "sched/slot_ad.h"
@@ -152,18 +153,33 @@ static void take_end(Run *run, const RunEnd *end)
 
 static void sweep(void *context, Message *result)
 {
-    (void)result;
     const Run *run = context;
     proctree_end_strays(run->name, run->first_process);
+    AUTO_FREE char *folder = run_folder_of(run);
+    Error error;
+    if (!container_remove(folder, &error))
+        message_add(result, "failure", error.message);
 }
 
 static void on_swept(void *context, const Message *result)
 {
     Run *run = context;
     run->sweep = result ? NULL : task_start(run->daemon->base, sweep, on_swept, run);
-    if (result)
+    if (!result)
+        return;
+    if (message_get(result, "failure"))
+        daemon_log("job %s: %s", job_id_text(run->claim.job).text, message_get(result, "failure"));
+    if (!text_equal(run->boot_id, run->daemon->boot_id))
+        finish(run, (RunEnd){.ran = true}, "the machine was restarted");
+    else
         fail(run, true, HOLD_UNSPECIFIED,
              "outcome unknown: the job's shepherd was killed, so its processes were ended");
+}
+
+static void start_sweep(Run *run)
+{
+    run->phase = RUN_SWEEPING;
+    run->sweep = task_start(run->daemon->base, sweep, on_swept, run);
 }
 
 static void learn_end(Run *run)
@@ -174,11 +190,10 @@ static void learn_end(Run *run)
     if (run_folder_read_end(folder, &end)) {
         take_end(run, &end);
     } else if (!text_equal(run->boot_id, run->daemon->boot_id)) {
-        finish(run, (RunEnd){.ran = true}, "the machine was restarted");
+        start_sweep(run);
     } else if (run_folder_read_start(folder, &run->first_process, &run->shepherd)) {
         daemon_log("the shepherd of job %s died", job_id_text(run->claim.job).text);
-        run->phase = RUN_SWEEPING;
-        run->sweep = task_start(run->daemon->base, sweep, on_swept, run);
+        start_sweep(run);
     } else if (run->adopted) {
         finish(run, (RunEnd){0}, "the daemon stopped before the job had started");
     } else {

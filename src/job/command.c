@@ -49,7 +49,7 @@ static bool add_job(const Sweep *sweep, Draft *draft, Macros *commands, Submissi
         }
         macros_set_literal(commands, "executable", program, LIVE_PER_JOB);
     }
-    AUTO_FREE char *arguments = sweep_arguments(sweep);
+    AUTO_FREE char *arguments = sweep_arguments(sweep, 1);
     macros_set_literal(commands, "arguments", arguments, LIVE_PER_JOB);
     macros_set_literal(commands, "output", sweep->output ? sweep->output : "", LIVE_PER_JOB);
     macros_set_literal(commands, "error", sweep->error ? sweep->error : "", LIVE_PER_JOB);

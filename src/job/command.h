@@ -33,6 +33,7 @@ typedef struct {
     bool isolate;
     const char *require;
     const char *ids;
+    const char *image; /* a full path, an address, or Docker's name for it */
     const char *after; /* job ids with commas between them */
     const char *batch_name;
     const char *output;

@@ -62,8 +62,11 @@ static bool add_job(const Sweep *sweep, Buf *description, Error *error)
     AUTO_FREE char *program = sweep_program(sweep, error);
     if (!program)
         return false;
-    AUTO_FREE char *arguments = sweep_arguments(sweep);
-    const char *const values[COUNT_OF(varying)] = {program, arguments, sweep->output, sweep->error};
+    /* A pool looks for a bare name in the job's folder, not on the image's PATH. */
+    const bool by_env = !strchr(program, '/');
+    AUTO_FREE char *arguments = sweep_arguments(sweep, by_env ? 0 : 1);
+    const char *const values[COUNT_OF(varying)] = {by_env ? "/usr/bin/env" : program, arguments,
+                                                   sweep->output, sweep->error};
     for (size_t i = 0; i < COUNT_OF(varying); i++) {
         buf_addf(description, "%s_%zu = ", varying[i], sweep->process - 1);
         if (!add_value(description, values[i] ? values[i] : "/dev/null", error))

@@ -91,6 +91,9 @@ void sweep_clear(Sweep *sweep)
 
 char *sweep_program(const Sweep *sweep, Error *error)
 {
+    /* Only the image can tell where it is. */
+    if (sweep->job->image && *sweep->words.items[0])
+        return xstrdup(sweep->words.items[0]);
     AUTO_FREE char *name = slot_macros_unescape(sweep->words.items[0]);
     AUTO_FREE char *found = program_find(name, NULL);
     if (!found) {
@@ -108,9 +111,9 @@ char *sweep_program(const Sweep *sweep, Error *error)
     return slot_macros_escape(path);
 }
 
-char *sweep_arguments(const Sweep *sweep)
+char *sweep_arguments(const Sweep *sweep, size_t first)
 {
-    const StrList rest = {sweep->words.items + 1, sweep->words.count - 1};
+    const StrList rest = {sweep->words.items + first, sweep->words.count - first};
     AUTO_FREE char *joined = words_join(&rest);
     return words_quote(joined);
 }
@@ -137,7 +140,12 @@ void sweep_set_options(const Sweep *sweep, Macros *commands)
     AUTO_FREE char *after = job->after ? xasprintf("\"%s\"", job->after) : NULL;
     AUTO_FREE char *name = job->batch_name ? slot_macros_escape(job->batch_name) : NULL;
     AUTO_FREE char *batch_name = name ? xasprintf("\"%s\"", name) : NULL;
+    AUTO_FREE char *image = job->image ? slot_macros_escape(job->image) : NULL;
+    const bool by_docker_name = image && *image != '/' && !strstr(image, "://");
     const char *const texts[][2] = {
+        {by_docker_name ? "docker_image" : "container_image", image},
+        {"transfer_container", image && !by_docker_name ? "false" : NULL},
+        {"docker_override_entrypoint", image ? "true" : NULL},
         {"priority", priority},
         {"require_gpus", job->require},
         {"MY.AllotIds", ids},

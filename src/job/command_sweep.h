@@ -28,9 +28,10 @@ void sweep_finish(const Sweep *sweep, StrList *warnings);
 void sweep_clear(Sweep *sweep);
 DEFINE_AUTO(Sweep, sweep_clear)
 
-/* The full path of the present job's program, escaped; or NULL, with errno as from execvp(). */
+/* The full path of the present job's program, escaped; or NULL, with errno as from execvp(). With
+ * an image it is the name as typed. */
 char *sweep_program(const Sweep *sweep, Error *error);
-/* The words after the program's name, as the value of `arguments`. The caller frees it. */
-char *sweep_arguments(const Sweep *sweep);
+/* The words from the `first` on, as the value of `arguments`. The caller frees it. */
+char *sweep_arguments(const Sweep *sweep, size_t first);
 /* Sets the submit commands that the job's options stand for, as literals. */
 void sweep_set_options(const Sweep *sweep, Macros *commands);

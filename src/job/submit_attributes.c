@@ -76,8 +76,6 @@ static void check_attribute(Draft *draft, size_t key, const char *name)
     if (text_equal_nocase(name, "AllotShareMb") &&
         (!ad_get(ad, "RequestGPUs") || !ad_int(ad, "RequestGPUs", 1)))
         setting_fail(draft, key, "a share needs a GPU, and the job asks for none");
-    else if (text_equal_nocase(name, "SingularityImage"))
-        setting_refuse(draft, key, "%s", submit_commands[KEY_CONTAINER_IMAGE].refused);
     else if (text_equal_nocase(name, "RequestGPU"))
         setting_fail(draft, key, "no slot has that resource (write request_gpus)");
 }

@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 #define NO_MAIL "allot sends no mail (`allot wait` waits for a job)"
-#define NO_CONTAINERS "allot does not start containers (call the runtime from the job's script)"
 #define NO_DEFERRAL "allot does not start jobs at a set time"
 #define NO_CREDENTIALS "allot does not manage credentials"
 #define NO_FACTORY "allot queues every job at once, and runs as many as fit"
@@ -18,8 +17,8 @@ const SubmitCommand submit_commands[] = {
     [KEY_UNIVERSE] = {"universe", "JobUniverse"},
     [KEY_GRID_RESOURCE] = {"grid_resource", "GridResource"},
     [KEY_MACHINE_COUNT] = {"machine_count", "MachineCount", .alias = "node_count"},
-    [KEY_DOCKER_IMAGE] = {"docker_image", "DockerImage", .refused = NO_CONTAINERS},
-    [KEY_CONTAINER_IMAGE] = {"container_image", "ContainerImage", .refused = NO_CONTAINERS},
+    [KEY_DOCKER_IMAGE] = {"docker_image", "DockerImage"},
+    [KEY_CONTAINER_IMAGE] = {"container_image", "ContainerImage"},
     [KEY_TRANSFER_CONTAINER] = {"transfer_container", "TransferContainer", KIND_BOOL},
     [KEY_EXECUTABLE] = {"executable", "Cmd"},
     [KEY_TRANSFER_EXECUTABLE] = {"transfer_executable", "TransferExecutable"},
@@ -110,13 +109,15 @@ const SubmitCommand submit_commands[] = {
     {"dont_encrypt_input_files", "DontEncryptInputFiles", KIND_TEXT},
     {"dont_encrypt_output_files", "DontEncryptOutputFiles", KIND_TEXT},
 
-    /* These only qualify a command that is warned of or refused. */
-    {"notify_user", "NotifyUser", KIND_TEXT},
-    {"email_attributes", "EmailAttributes", KIND_LIST},
+    /* For a job with an image. */
     {"docker_network_type", "DockerNetworkType", KIND_TEXT},
     {"docker_pull_policy", "DockerPullPolicy", KIND_TEXT},
     {"docker_override_entrypoint", "DockerOverrideEntrypoint", KIND_BOOL},
     {"container_target_dir", "ContainerTargetDir", KIND_TEXT},
+
+    /* These only qualify a command that is warned of or refused. */
+    {"notify_user", "NotifyUser", KIND_TEXT},
+    {"email_attributes", "EmailAttributes", KIND_LIST},
     {"deferral_window", "DeferralWindow", KIND_SECONDS, .alias = "cron_window"},
     {"deferral_prep_time", "DeferralPrepTime", KIND_SECONDS, .alias = "cron_prep_time"},
     {"noop_job_exit_code", "NoopJobExitCode", KIND_EXPR},

@@ -45,6 +45,15 @@ static void report_missing(Draft *draft, const char *name, const char *path, boo
     (is_fatal ? setting_fail : setting_refuse)(draft, KEY_EXECUTABLE, "%s", buf_text(&problem));
 }
 
+/* Attributes are set by a later stage. */
+static bool has_image(const Draft *draft)
+{
+    for (size_t key = submit_command_count; key < draft->setting_count; key++)
+        if (text_equal_nocase(draft->settings[key].name, "MY.SingularityImage"))
+            return true;
+    return draft_has_container(draft);
+}
+
 static void check_executable(Draft *draft, const char *name, const char *full_path, bool copied)
 {
     AUTO_FREE char *path = slot_macros_unescape(full_path);
@@ -53,7 +62,7 @@ static void check_executable(Draft *draft, const char *name, const char *full_pa
     const bool in_scratch = draft_transfer_mode(draft) == TRANSFER_YES;
     const bool comes_with_inputs =
         in_scratch && *name != '/' && setting_text(draft, KEY_TRANSFER_INPUT_FILES);
-    if (!copied && (comes_with_inputs || draft_has_container(draft)))
+    if (!copied && (comes_with_inputs || has_image(draft)))
         return;
 
     struct stat status;

@@ -51,7 +51,7 @@ static void add_platform(Clauses *clauses)
         add(clauses, "TARGET.HasJava");
         return;
     }
-    if (!is_mentioned(clauses, "Arch"))
+    if (clauses->draft->arch && !is_mentioned(clauses, "Arch"))
         add_equality(clauses, "Arch", clauses->draft->arch);
     if (draft_has_container(clauses->draft)) {
         for (size_t i = 0; i < COUNT_OF(abilities); i++)
@@ -202,7 +202,7 @@ static void add_defaults(Draft *draft, Clauses *clauses)
             add(clauses, "true");
         return;
     }
-    if (draft->arch)
+    if (draft->arch || draft_has_container(draft))
         add_platform(clauses);
     add_requests(clauses);
     if (is_true(clauses, "EncryptExecuteDirectory"))

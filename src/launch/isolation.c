@@ -27,8 +27,8 @@ static bool add_capability(const char *folder, const char *name, StrList *nodes)
     return minor != NULL;
 }
 
-/* False if some are not known. Slices share their card's node: only the other two part them. */
-static bool add_nodes_of(const Device *device, StrList *nodes)
+/* Slices share their card's node: only the other two part them. */
+bool isolation_nodes_of(const Device *device, StrList *nodes)
 {
     if (!device->node)
         return device->simulated;
@@ -67,12 +67,12 @@ bool isolation_hidden_nodes(const DeviceSet *machine, const StrList *ids, StrLis
     if (!job_devices_resolve(&devices, machine, ids, NULL, error))
         return false;
     for (size_t i = 0; i < devices.set.count; i++)
-        if (!add_nodes_of(&devices.set.items[i], &own))
+        if (!isolation_nodes_of(&devices.set.items[i], &own))
             return error_set(error, "the device nodes of %s are not known", devices.ids.items[i]);
 
     AUTO(StrList) all = {0};
     for (size_t i = 0; i < machine->count; i++)
-        add_nodes_of(&machine->items[i], &all);
+        isolation_nodes_of(&machine->items[i], &all);
     add_present(CARD_NODES, &all);
     add_present(CAPABILITY_NODES, &all);
     /* ROCr would count an AMD card that discovery was not allowed to see. */

@@ -19,6 +19,8 @@ typedef enum {
 
 const char *isolation_name(Isolation isolation);
 
+/* Adds those that are the device's own. False if some are not known. */
+bool isolation_nodes_of(const Device *device, StrList *nodes);
 /* Adds the nodes of every GPU and MIG slice but those that the ids name: what discovery found, and
  * what /dev shows besides. Fails if it cannot tell which nodes are the job's own. */
 bool isolation_hidden_nodes(const DeviceSet *machine, const StrList *ids, StrList *nodes,

@@ -11,6 +11,7 @@
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "launch/container.h"
 #include "launch/isolation.h"
 #include "launch/private_dev.h"
 #include "launch/run_folder.h"
@@ -67,7 +68,7 @@ static bool detach(const Message *plan, Hold *hold)
     return open_streams(plan, hold);
 }
 
-static void build_environment(const Message *plan, StrList *environment)
+void job_process_environment(const Message *plan, StrList *environment)
 {
     environment_capture(environment);
     message_get_list(plan, "own_variable", environment);
@@ -103,11 +104,15 @@ static void become_job(const Message *plan, Hold *hold)
     sigprocmask(SIG_SETMASK, &none, NULL);
     if (!message_get_int(plan, "attached", 0) && !detach(plan, hold))
         return;
+    if (container_runtime_of(plan) != RUNTIME_NONE) {
+        container_become(plan, hold);
+        return;
+    }
 
     AUTO(StrList) argv = {0};
     AUTO(StrList) environment = {0};
     message_get_list(plan, "argument", &argv);
-    build_environment(plan, &environment);
+    job_process_environment(plan, &environment);
     const char *program = message_get(plan, "program");
     /* As with env, a command that is a script without #! goes to the shell. */
     (message_get_int(plan, "command", 0) ? execvpe : execve)(program, argv.items,

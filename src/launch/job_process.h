@@ -11,6 +11,9 @@ typedef struct {
     int failure_fd;
 } JobProcess;
 
+/* Adds the variables that the job is to have. */
+void job_process_environment(const Message *plan, StrList *environment);
+
 /* Does not wait for the program to start, since opening its files may take any time. */
 bool job_process_start(JobProcess *process, const Message *plan, Hold *hold);
 /* Once the process has ended: whether it failed to become the job, and why. */

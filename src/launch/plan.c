@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "job/slot_macros.h"
 #include "job/words.h"
+#include "launch/container_plan.h"
 #include "launch/proctree.h"
 #include "launch/transfer_plan.h"
 
@@ -15,6 +16,7 @@ struct LaunchSettings {
     VisibilityRules *rules[RESOURCE_LIMIT];
     IdsForm form;
     StrList site_variables;
+    Runtimes runtimes;
     char *execute;
     int64_t grace_seconds;
 };
@@ -43,6 +45,7 @@ LaunchSettings *launch_settings_load(const Config *config, const Machine *machin
                                                       config, machine->resources[i].name, error)))
             return NULL;
     if (!load_site_variables(settings, config, error) ||
+        !runtimes_load(&settings->runtimes, config, error) ||
         !config_string(config, "EXECUTE", &settings->execute, error) ||
         !config_int(config, "ALLOT_KILL_GRACE", 0, 86400, &settings->grace_seconds, error))
         return NULL;
@@ -60,6 +63,7 @@ void launch_settings_destroy(LaunchSettings *settings)
     for (size_t i = 0; i < RESOURCE_LIMIT; i++)
         visibility_rules_destroy(settings->rules[i]);
     strlist_clear(&settings->site_variables);
+    runtimes_clear(&settings->runtimes);
     free(settings->execute);
     free(settings);
 }
@@ -179,6 +183,11 @@ static void add_own_names(const Planner *planner, const char *working_folder)
         add_variable(planner, "variable", variables[i].name, variables[i].value);
 }
 
+static bool container_hides_devices(const Planner *planner)
+{
+    return runtime_hides_devices(&planner->launch->settings->runtimes, planner->job);
+}
+
 static bool add_resource_variables(const Planner *planner, StrList *warnings, Error *error)
 {
     const Launch *launch = planner->launch;
@@ -191,8 +200,9 @@ static bool add_resource_variables(const Planner *planner, StrList *warnings, Er
         const VisibilityRules *rules = launch->settings->rules[i];
         AUTO(StrList) ids = {0};
         claim_ids(launch->claim, launch->machine->resources[i].name, &ids);
-        const Visibility visibility = {&launch->machine->devices, &ids, form,
-                                       launch->isolation != ISOLATION_NONE, rules};
+        const Visibility visibility = {
+            &launch->machine->devices, &ids, form,
+            launch->isolation != ISOLATION_NONE || container_hides_devices(planner), rules};
         if (i == RESOURCE_GPUS && !visibility_changes(&visibility, &changes, warnings, error))
             return false;
         if (i != RESOURCE_GPUS && rules)
@@ -213,8 +223,20 @@ static bool add_isolation(const Planner *planner, Error *error)
     if (!isolation_hidden_nodes(&launch->machine->devices, &ids, &hidden, error))
         return error_wrap(error, ISOLATION_FAILURE);
     message_add_list(planner->plan, "hidden_node", &hidden);
-    message_add_int(planner->plan, "private_dev", launch->isolation == ISOLATION_NAMESPACE);
+    message_add_int(planner->plan, "private_dev",
+                    launch->isolation == ISOLATION_NAMESPACE && !container_hides_devices(planner));
     return true;
+}
+
+static bool add_container(const Planner *planner, StrList *warnings, Error *error)
+{
+    const Launch *launch = planner->launch;
+    AUTO(StrList) ids = {0};
+    claim_ids(launch->claim, "GPUs", &ids);
+    const ContainerLaunch container = {&launch->settings->runtimes, planner->job, launch->slot,
+                                       &launch->machine->devices,   &ids,         launch->run_name,
+                                       launch->user != NULL};
+    return container_plan(&container, planner->plan, warnings, error);
 }
 
 static char *scratch_of(const Launch *launch, const char *kept)
@@ -302,7 +324,8 @@ bool plan_make(const Launch *launch, Message *plan, StrList *warnings, Hold *hol
     AUTO(JobPlace) place = {0};
     if (!transfer_plan(job, (TransferFolders){scratch, checkpoint}, plan, &place, hold) ||
         !add_command(&planner, &place, &hold->reason) || !add_isolation(&planner, &hold->reason) ||
-        !add_resource_variables(&planner, warnings, &hold->reason))
+        !add_resource_variables(&planner, warnings, &hold->reason) ||
+        !add_container(&planner, warnings, &hold->reason))
         return false;
     add_default_variables(&planner);
     add_own_names(&planner, place.folder);

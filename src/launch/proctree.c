@@ -139,8 +139,9 @@ void proctree_signal_descendants(int signal)
     signal_chosen(&all, signal);
 }
 
-static bool carries(pid_t pid, const char *variable)
+bool proctree_is_of_run(pid_t pid, const char *run_name)
 {
+    AUTO_FREE char *variable = xasprintf(RUN_VARIABLE "=%s", run_name);
     AUTO(Buf) environment = {0};
     read_proc(pid, "environ", &environment);
     for (size_t at = 0; at < environment.length; at += strlen(environment.data + at) + 1)
@@ -150,16 +151,17 @@ static bool carries(pid_t pid, const char *variable)
 }
 
 /* `known` is the previous result, whose members stay chosen when their parents die. */
-static Processes find_strays(const Processes *known, const char *variable, ProcessId job)
+static Processes find_strays(const Processes *known, const char *run_name, ProcessId job)
 {
     Processes all = list_processes();
     bool session_is_ours = false;
     for (size_t i = 0; i < all.count; i++) {
         Process *process = &all.items[i];
         const Process *before = find(known, process->id.pid);
-        process->chosen = (before && before->chosen && before->id.born == process->id.born) ||
-                          (process->id.pid == job.pid && process->id.born == job.born) ||
-                          (process->id.born >= job.born && carries(process->id.pid, variable));
+        process->chosen =
+            (before && before->chosen && before->id.born == process->id.born) ||
+            (process->id.pid == job.pid && process->id.born == job.born) ||
+            (process->id.born >= job.born && proctree_is_of_run(process->id.pid, run_name));
         session_is_ours |= process->chosen && job.pid && process->session == job.pid;
     }
     for (size_t i = 0; session_is_ours && i < all.count; i++)
@@ -171,12 +173,11 @@ static Processes find_strays(const Processes *known, const char *variable, Proce
 void proctree_end_strays(const char *run_name, ProcessId job)
 {
     enum { FREEZE_ROUNDS = 20 };
-    AUTO_FREE char *variable = xasprintf(RUN_VARIABLE "=%s", run_name);
     AUTO(Processes) strays = {0};
     /* They are frozen first, since a child that is born as its parent dies could not be traced. */
     bool frozen = false;
     for (size_t round = 0, alive = SIZE_MAX; alive; round++) {
-        const Processes found = find_strays(&strays, variable, job);
+        const Processes found = find_strays(&strays, run_name, job);
         processes_clear(&strays);
         strays = found;
         const size_t before = alive;

@@ -20,6 +20,9 @@ bool proctree_signal(ProcessId process, int signal);
 /* 0 if it has none, or is gone. */
 pid_t proctree_parent(pid_t pid);
 
+/* Whether it was started with the run's name in its environment. */
+bool proctree_is_of_run(pid_t pid, const char *run_name);
+
 /* Signals every descendant of the caller. */
 void proctree_signal_descendants(int signal);
 /* For a run whose shepherd has died: kills the job's first process, those that carry the run's

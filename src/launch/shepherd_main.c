@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "launch/container.h"
 #include "launch/parcel.h"
 #include "launch/supervise.h"
 #include "launch/transfer.h"
@@ -36,9 +37,11 @@ static void run_job(const Message *plan, int control, int *link, RunEnd *end)
 {
     const char *scratch = message_get(plan, "scratch");
     OWNED(Transfer) *transfer = transfer_new(plan);
-    end->failed = !make_scratch(plan, &end->hold) || !transfer_in(transfer, &end->hold);
+    end->failed = !make_scratch(plan, &end->hold) || !transfer_in(transfer, &end->hold) ||
+                  !container_prepare(plan, &end->hold);
     if (!end->failed)
         supervise_job(plan, control, link, end);
+    container_finish(plan, end);
     if (end->ran && !transfer_out(transfer, end->wait_status, end->stopped, &end->hold)) {
         error_set(&end->hold.reason, "%s; the job's files are kept in %s", end->hold.reason.message,
                   scratch);

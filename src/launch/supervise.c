@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "launch/attachment.h"
+#include "launch/container.h"
 #include "launch/job_process.h"
 
 enum {
@@ -47,8 +48,10 @@ static void stop(Supervisor *supervisor, int signal)
         return;
     supervisor->end->stopped = true;
     supervisor->kill_at = earlier(supervisor->kill_at, clock_ms() + grace_of(supervisor));
-    /* HTCondor signals only a job's first process, and its scripts count on that. */
-    if (message_get_int(supervisor->plan, "command", 0))
+    /* HTCondor signals only a job's first process, and its scripts count on that. A runtime
+     * passes the signal on, and needs its helpers until the job has ended. */
+    if (message_get_int(supervisor->plan, "command", 0) &&
+        container_runtime_of(supervisor->plan) == RUNTIME_NONE)
         proctree_signal_descendants(signal);
     else
         kill(supervisor->job, signal);

@@ -79,6 +79,9 @@ static bool plan_inputs(const Ad *job, Message *plan, Error *error)
     AUTO(StrList) names = {0};
     strlist_split(&names, listed ? listed : "", ",");
     for (size_t i = 0; i < names.count; i++) {
+        /* An image is large and is not changed, so it is used where it lies. */
+        if (text_equal(names.items[i], ad_string(job, "ContainerImageFullPath", "")))
+            continue;
         AUTO_FREE char *path = local_path(job, names.items[i], error);
         AUTO_FREE char *arrival = path ? arrival_name(job, names.items[i], error) : NULL;
         if (!arrival)

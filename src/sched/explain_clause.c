@@ -114,6 +114,24 @@ static void note_name(ReferenceScope scope, const char *name, void *context)
         strlist_add(names, name);
 }
 
+static const char *how_to_define(const char *name)
+{
+    const char *const either = "install Apptainer, Docker or Podman, then `allot reconfig`";
+    const char *const apptainer = "install Apptainer, or set SINGULARITY to its program";
+    const char *const ways[][2] = {
+        {"HasContainer", either},
+        {"HasDockerURL", either},
+        {"HasDocker", "install Docker or Podman, or set DOCKER to its program"},
+        {"HasSingularity", apptainer},
+        {"HasSIF", apptainer},
+        {"HasSandboxImage", apptainer},
+    };
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        if (text_equal_nocase(name, ways[i][0]))
+            return ways[i][1];
+    return "STARTD_ATTRS can declare it";
+}
+
 static void add_fact(Blame *blame, const char *name, Buf *facts)
 {
     AUTO(StrList) values = {0};
@@ -137,8 +155,9 @@ static void add_fact(Blame *blame, const char *name, Buf *facts)
         if (of_slot)
             expr_references(of_slot, note_name, &blame->names);
     } else {
-        buf_addf(facts, " is not defined%s",
-                 blame->test == TEST_REQUIREMENTS ? " (STARTD_ATTRS can declare it)" : "");
+        buf_add(facts, " is not defined");
+        if (blame->test == TEST_REQUIREMENTS)
+            buf_addf(facts, " (%s)", how_to_define(name));
     }
 }
 

@@ -45,9 +45,6 @@ TEST(what_cannot_run_here_is_refused_by_name_but_passes_a_dry_run)
 {
     static const char *const cases[][2] = {
         {"universe = local", "no local universe"},
-        {"container_image = docker://a", "container_image: allot does not start containers"},
-        {"docker_image = a", "docker_image: allot does not start containers"},
-        {"+SingularityImage = \"a\"", "+SingularityImage: allot does not start containers"},
         {"transfer_input_files = osdf:///a", "no osdf:// addresses"},
         {"transfer_input_files = file:///nonexistent", "cannot read /nonexistent"},
         {"transfer_output_remaps = \"a = s3://b\"", "no s3:// addresses"},
