@@ -158,7 +158,7 @@ void explain_wait(const Match *miss, Wait *wait)
 {
     const Machine *machine = miss->scene->machine;
     AUTO(Ledger) empty = ledger_of(machine);
-    empty.all_in_service = true;
+    empty.worst_usable = ASSET_OFFLINE;
     AUTO(Match) idle = match_machine(miss->scene, &empty, miss->demand);
     AUTO(Buf) text = {0};
     if (idle.miss == MISS_NONE) {
@@ -172,5 +172,7 @@ void explain_wait(const Match *miss, Wait *wait)
             buf_addf(&text, "; %s", machine->trouble);
         wait->never = !may_recover && !(miss->demand->changes && idle.miss > MISS_AMOUNT);
     }
-    wait->reason = buf_take(&text);
+    AUTO(Buf) line = {0};
+    buf_add_printable(&line, buf_text(&text));
+    wait->reason = buf_take(&line);
 }

@@ -53,14 +53,13 @@ static Asset *add_asset(const Taking *taking, const char *id)
     return asset;
 }
 
-/* A list in the configuration may name a card that discovery did not offer. */
 static bool is_usable(const Taking *taking, const char *id)
 {
     const Device *device = device_named(taking, id);
-    if (!device || (!device->problem && device->kind != DEVICE_MIG_PARENT))
+    if (!device || device->kind != DEVICE_MIG_PARENT)
         return true;
-    strlist_addf(&taking->machine->notes, "%s is left out: %s", id,
-                 device->problem ? device->problem : "it has MIG on, so name its slices");
+    strlist_addf(&taking->machine->notes, "%s is left out, since it has MIG on: name its slices",
+                 id);
     return false;
 }
 

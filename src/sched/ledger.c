@@ -21,7 +21,7 @@ Ledger ledger_copy(const Ledger *ledger)
     memcpy(copy.units, ledger->units, ledger->machine->unit_count * sizeof(UnitUse));
     memcpy(copy.shared_mb, ledger->shared_mb, ledger->machine->asset_count * sizeof(int64_t));
     copy.used = ledger->used;
-    copy.all_in_service = ledger->all_in_service;
+    copy.worst_usable = ledger->worst_usable;
     return copy;
 }
 
@@ -138,17 +138,11 @@ int64_t ledger_left(const Ledger *ledger, size_t slot, size_t resource)
     return left < 0 ? 0 : left;
 }
 
-bool ledger_in_service(const Ledger *ledger, size_t unit)
-{
-    return ledger->all_in_service ||
-           machine_asset_of(ledger->machine, unit)->state == ASSET_IN_SERVICE;
-}
-
 bool ledger_can_give(const Ledger *ledger, size_t unit, int64_t share_mb)
 {
     const Asset *asset = machine_asset_of(ledger->machine, unit);
     const UnitUse *use = &ledger->units[unit];
-    if (use->taken || !ledger_in_service(ledger, unit))
+    if (use->taken || asset->state > ledger->worst_usable)
         return false;
     if (!share_mb || asset->resource != RESOURCE_GPUS)
         return !use->shared_mb;

@@ -21,8 +21,8 @@ typedef struct {
     Amounts used; /* in all, since jobs from an earlier layout may overfill their slots */
     SlotUse *slots;
     UnitUse *units;
-    int64_t *shared_mb;  /* for each asset, since under -repeat each unit has all its memory */
-    bool all_in_service; /* count offline and foreign assets too */
+    int64_t *shared_mb;      /* for each asset, since under -repeat each unit has all its memory */
+    AssetState worst_usable; /* more than ASSET_IN_SERVICE to ask what could be */
 } Ledger;
 
 /* With nothing in use. */
@@ -44,6 +44,5 @@ double ledger_gpu_weight(const Machine *machine, const Claim *claim);
 
 /* How much of a counted resource is left. */
 int64_t ledger_left(const Ledger *ledger, size_t slot, size_t resource);
-bool ledger_in_service(const Ledger *ledger, size_t unit);
 /* Whether a job could have the unit now: all of it, or `share_mb` of a GPU's memory. */
 bool ledger_can_give(const Ledger *ledger, size_t unit, int64_t share_mb);

@@ -20,6 +20,7 @@ typedef struct {
     Expr *rounding;  /* what a job is given for its request, or NULL */
 } Resource;
 
+/* From best to worst. */
 typedef enum {
     ASSET_IN_SERVICE,
     ASSET_CHECKING, /* for a moment, while its health is found out */

@@ -41,7 +41,7 @@ static bool is_candidate(const Choice *choice, size_t unit, size_t resource)
         return false;
     return choice->when == PLACE_NOW
                ? ledger_can_give(choice->ledger, unit, choice->match->request.share_mb)
-               : ledger_in_service(choice->ledger, unit);
+               : card_of(choice, unit)->state <= ASSET_CHECKING;
 }
 
 static bool same_model(const Asset *a, const Asset *b)

@@ -7,7 +7,7 @@ typedef struct Match Match;
 
 typedef enum {
     PLACE_NOW,     /* only what the ledger can give */
-    PLACE_SOONEST, /* busy cards too, but as few as may be */
+    PLACE_SOONEST, /* cards that are busy or being checked too, but as few as may be */
 } PlaceWhen;
 
 /* What a set of cards is judged by, weightiest first. Less is better. */

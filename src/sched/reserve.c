@@ -43,7 +43,12 @@ static bool needs_idle_slot(const Reservation *reservation, const Match *idle, c
 static void keep_amounts(Reservation *reservation, const Match *idle, const Ledger *ledger)
 {
     const Machine *machine = ledger->machine;
-    const int64_t busy_gpus = (int64_t)reservation->placement.cost.of[COST_BUSY];
+    int64_t busy_gpus = 0;
+    for (int64_t i = 0; i < idle->request.amounts.of[RESOURCE_GPUS]; i++) {
+        const size_t unit = reservation->placement.units[i];
+        busy_gpus += machine_asset_of(machine, unit)->state == ASSET_IN_SERVICE &&
+                     !ledger_can_give(ledger, unit, reservation->share_mb);
+    }
     for (size_t resource = 0; resource < machine->resource_count; resource++) {
         const int64_t wanted = idle->request.amounts.of[resource];
         if (!wanted || machine->resources[resource].has_assets)
@@ -55,10 +60,11 @@ static void keep_amounts(Reservation *reservation, const Match *idle, const Ledg
         reservation->amounts = machine->slots[idle->slot].totals;
 }
 
-/* Once the jobs whose time limits are over by then have gone. */
+/* Once the jobs whose time limits are over by then have gone, and the checks of cards are done. */
 static Ledger ledger_at(const Scene *scene, int64_t time)
 {
     Ledger ledger = ledger_of(scene->machine);
+    ledger.worst_usable = ASSET_CHECKING;
     for (size_t i = 0; i < scene->claim_count; i++)
         if (!scene->claims[i]->ends_by || scene->claims[i]->ends_by > time)
             ledger_add(&ledger, scene->claims[i]);
@@ -71,13 +77,23 @@ static int compare_times(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+static bool is_checking_a_card(const Machine *machine)
+{
+    for (size_t i = 0; i < machine->asset_count; i++)
+        if (machine->assets[i].state == ASSET_CHECKING)
+            return true;
+    return false;
+}
+
 /* The first time limit after which the job fits, or 0. Narrows its suitable units to those that
  * will be free by then. */
 static int64_t find_start(Match *idle)
 {
     const Scene *scene = idle->scene;
-    AUTO_FREE int64_t *times = xcalloc(scene->claim_count, sizeof(int64_t));
+    AUTO_FREE int64_t *times = xcalloc(scene->claim_count + 1, sizeof(int64_t));
     size_t count = 0;
+    if (is_checking_a_card(scene->machine))
+        times[count++] = scene->now;
     for (size_t i = 0; i < scene->claim_count; i++)
         if (scene->claims[i]->ends_by)
             times[count++] = scene->claims[i]->ends_by;
@@ -125,6 +141,7 @@ bool reservation_make(Reservation *reservation, const Scene *scene, const Ledger
                       const Demand *demand)
 {
     AUTO(Ledger) empty = ledger_of(scene->machine);
+    empty.worst_usable = ASSET_CHECKING;
     *reservation = (Reservation){0};
     for (size_t slot = 0; slot < scene->machine->slot_count; slot++) {
         if (!scene->machine->slots[slot].partitionable)

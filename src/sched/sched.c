@@ -12,6 +12,11 @@ enum {
     CPU_JOB_PATIENCE_SECONDS = 600,
 };
 
+typedef struct {
+    const Demand *demand;
+    const Reservation *kept_out_by; /* or NULL, if it does not fit at all */
+} PassedOver;
+
 /* One pass down the line of waiting jobs. */
 typedef struct {
     const Scene *scene;
@@ -20,7 +25,7 @@ typedef struct {
     Ledger ledger;
 
     /* Reservations are made only once a later job fits, which on a full machine none does. */
-    const Demand **passed_over;
+    PassedOver *passed_over;
     size_t passed_over_count;
     size_t considered;
     Reservation reservations[RESERVATION_LIMIT];
@@ -53,7 +58,7 @@ static Ledger ledger_of_scene(const Scene *scene)
 static Walk walk_of(const Scene *scene, const Demand *demands, size_t count)
 {
     Walk walk = {scene, xcalloc(count, sizeof(Demand *)), count, ledger_of_scene(scene),
-                 xcalloc(count, sizeof(Demand *))};
+                 xcalloc(count, sizeof(PassedOver))};
     for (size_t i = 0; i < count; i++)
         walk.line[i] = &demands[i];
     qsort(walk.line, count, sizeof(Demand *), compare_demands);
@@ -75,15 +80,20 @@ DEFINE_AUTO(Walk, walk_clear)
 static const Reservation *reservation_at(Walk *walk, size_t index)
 {
     while (index == walk->reservation_count && index < RESERVATION_LIMIT &&
-           walk->considered < walk->passed_over_count)
-        walk->reservation_count +=
-            reservation_make(&walk->reservations[index], walk->scene, &walk->ledger,
-                             walk->passed_over[walk->considered++]);
+           walk->considered < walk->passed_over_count) {
+        const PassedOver job = walk->passed_over[walk->considered++];
+        Reservation *made = &walk->reservations[index];
+        if (!reservation_make(made, walk->scene, &walk->ledger, job.demand))
+            continue;
+        walk->reservation_count++;
+        if (job.kept_out_by && job.kept_out_by->starts_by > made->starts_by)
+            made->starts_by = job.kept_out_by->starts_by;
+    }
     return index < walk->reservation_count ? &walk->reservations[index] : NULL;
 }
 
-/* Tries the job again on what the reservations leave. Returns the job that keeps it out, if any. */
-static const Demand *fit_around_reservations(Walk *walk, Ledger *rest, Match *match)
+/* Tries the job again on what the reservations leave. Returns the one that keeps it out, if any. */
+static const Reservation *fit_around_reservations(Walk *walk, Ledger *rest, Match *match)
 {
     const Demand *demand = match->demand;
     const int64_t ends_by = match_ends_by(walk->scene, demand);
@@ -97,7 +107,7 @@ static const Demand *fit_around_reservations(Walk *walk, Ledger *rest, Match *ma
         match_clear(match);
         *match = match_machine(walk->scene, rest, demand);
         if (match->miss != MISS_NONE)
-            return reservation->demand;
+            return reservation;
     }
     return NULL;
 }
@@ -173,7 +183,7 @@ static bool consider(Walk *walk, const Demand *demand, Claim *claim, Wait *wait)
     AUTO(Match) match = match_machine(walk->scene, &walk->ledger, demand);
     const size_t first_choice = match.slot;
     bool gives_way = must_give_way(walk, &match);
-    const Demand *ahead =
+    const Reservation *ahead =
         !gives_way && match.miss == MISS_NONE ? fit_around_reservations(walk, &rest, &match) : NULL;
     gives_way |= !ahead && match.slot != first_choice && must_give_way(walk, &match);
     if (gives_way) {
@@ -188,10 +198,10 @@ static bool consider(Walk *walk, const Demand *demand, Claim *claim, Wait *wait)
             match_claim(&match, claim);
         return true;
     }
-    walk->passed_over[walk->passed_over_count++] = demand;
+    walk->passed_over[walk->passed_over_count++] = (PassedOver){demand, ahead};
     if (wait && ahead)
         wait->reason = xasprintf("what is free is kept for job %s, which is ahead in line",
-                                 job_id_text(ahead->id).text);
+                                 job_id_text(ahead->demand->id).text);
     else if (wait)
         explain_wait(&match, wait);
     return false;
@@ -225,7 +235,7 @@ void sched_explain(const Scene *scene, const Demand *demands, size_t count, Wait
 bool sched_would_fit(const Scene *scene, const Demand *demand)
 {
     AUTO(Ledger) ledger = ledger_of_scene(scene);
-    ledger.all_in_service = true;
+    ledger.worst_usable = ASSET_OFFLINE;
     AUTO(Match) match = match_machine(scene, &ledger, demand);
     return match.miss == MISS_NONE;
 }

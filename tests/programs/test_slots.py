@@ -112,11 +112,12 @@ def test_a_divided_card_in_a_second_slot(allot_on):
     assert "waits for 1 GPU, held by jobs 1.0, 2.0" in reason_of(allot, jobs[2])
 
 
-def test_a_list_of_gpus_leaves_out_a_lost_card(allot_on):
-    allot = allot_on("a", "b", "gpu A fault=lost in=MemoryInfo",
-                     config="MACHINE_RESOURCE_GPUs = GPU-a1b2c3d4, GPU-b5e6f7a8")
-    assert allot("condor_status", "-af", "GPUs").stdout == "1\n"
-    assert allot.reaches(queue(allot, "request_gpus = 1"), COMPLETED)["ExitCode"] == 0
+def test_a_list_of_gpus_offers_no_lost_card_and_none_in_mig_mode(allot_on):
+    allot = allot_on("a", "b", "c", "m1", "gpu A fault=lost in=MemoryInfo",
+                     config="MACHINE_RESOURCE_GPUs = GPU-a1b2c3d4, GPU-c9d0e1f2, GPU-b5e6f7a8")
+    job = allot.reaches(queue(allot, "request_gpus = 1"), COMPLETED)
+    assert job["AssignedGPUs"] == "GPU-b5e6f7a8"
+    assert "GPU-c9d0e1f2 is left out, since it has MIG on" in allot("gpus").stdout
 
 
 def test_a_resource_from_an_inventory_program(allot_on):

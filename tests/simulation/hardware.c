@@ -76,7 +76,7 @@ static Report report_of(const Hardware *hardware)
 Machine *hardware_machine(const Hardware *hardware, const char *config_text,
                           const Message *programs, Error *error)
 {
-    /* On one line each, and last, so that the given text keeps its line numbers. */
+    /* The defaults come last, so that the given text keeps its line numbers. */
     AUTO_FREE char *text =
         xasprintf("%s\n%s%s", config_text, strstr(config_text, "NUM_CPUS") ? "" : "NUM_CPUS = 16\n",
                   strstr(config_text, "MEMORY") ? "" : "MEMORY = 64000\n");

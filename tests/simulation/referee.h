@@ -4,6 +4,8 @@
 
 #include "simulation/referee_model.h"
 
+enum { CPU_JOB_PATIENCE = 600 };
+
 typedef struct {
     const Simulation *simulation;
     Model model;
@@ -24,6 +26,8 @@ View referee_view(const Referee *referee);
 bool referee_is_ahead(const View *view, const SimulatedJob *job, const SimulatedJob *other);
 /* Whether it would fit on the idle machine, with the cards that are in service. */
 bool referee_could_run(const Referee *referee, const SimulatedJob *job);
+/* Of those that could run; or NULL. */
+const SimulatedJob *referee_first_in_line(const View *view);
 /* Whether a waiting job could use a free GPU, which jobs without GPUs may have to leave CPUs for.
  */
 bool referee_gpus_need_cpus(const View *view);

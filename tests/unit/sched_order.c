@@ -117,6 +117,29 @@ TEST(backfill_only_what_is_gone_in_time)
     assert_true(runs(ASK(&queue, .gpus = 1, .time_limit = 3600)));
 }
 
+TEST(backfill_past_a_job_that_cannot_start_sooner_either)
+{
+    AUTO(Simulation) queue = queue_on(CARDS({T4}, {T4}), "");
+    ASK(&queue, .cpus = 1, .time_limit = 10);
+    ASK(&queue, .gpus = 1, .time_limit = 3600);
+    ASK(&queue, .gpus = 2);
+    ASK(&queue, .gpus = 1);
+    assert_true(runs(ASK(&queue, .gpus = 1, .time_limit = 600)));
+}
+
+TEST(a_moments_check_of_a_card_costs_no_job_its_turn)
+{
+    AUTO(Simulation) queue = queue_on(FOUR_CARDS, "");
+    ASK(&queue, .cpus = 1, .time_limit = 3600);
+    asset_set_state(&queue.machine->assets[0], ASSET_CHECKING, "a job failed");
+    JobRef large = ASK(&queue, .gpus = 4);
+    assert_false(runs(ASK(&queue, .gpus = 1, .time_limit = 60)));
+    assert_false(runs(large));
+    asset_set_state(&queue.machine->assets[0], ASSET_IN_SERVICE, NULL);
+    settle(&queue);
+    assert_true(runs(large));
+}
+
 TEST(no_backfill_behind_a_job_without_a_limit)
 {
     AUTO(Simulation) queue = queue_on(FOUR_CARDS, "");
@@ -202,6 +225,8 @@ int main(void)
         cmocka_unit_test(a_job_whose_requirements_want_more_than_it_requests),
         cmocka_unit_test(a_stream_without_gpus_is_not_first_for_ever),
         cmocka_unit_test(backfill_only_what_is_gone_in_time),
+        cmocka_unit_test(backfill_past_a_job_that_cannot_start_sooner_either),
+        cmocka_unit_test(a_moments_check_of_a_card_costs_no_job_its_turn),
         cmocka_unit_test(no_backfill_behind_a_job_without_a_limit),
         cmocka_unit_test(the_card_that_is_free_first_is_the_one_that_is_kept),
         cmocka_unit_test(nothing_is_kept_for_a_job_that_cannot_run),

@@ -161,7 +161,8 @@ static void submit(Trial *trial)
     job.user = dice_index(dice, trial->users);
     job.priority = dice_chance(dice, 10) ? dice_between(dice, -1, 1) : 0;
     const int64_t limit = job.kind->wish.time_limit;
-    job.duration = dice_between(dice, 0, limit ? limit : LONGEST_RUN);
+    const int64_t longest = limit ? limit : LONGEST_RUN;
+    job.duration = dice_chance(dice, 40) ? longest : dice_between(dice, 0, longest);
     simulation_submit(&trial->simulation, job);
 }
 

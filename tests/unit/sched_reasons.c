@@ -49,6 +49,15 @@ TEST(a_slots_attribute_that_is_an_error)
                   "DetectedGPUs is \"GPU-00000000\"");
 }
 
+TEST(a_reason_is_one_printable_line)
+{
+    AUTO(Simulation) queue = queue_on(NO_CARDS, "");
+    const JobKind *kind = kind_of(&queue, (Wish){0});
+    ad_set_string(kind->ad, "RequestCpus", "a\nb\033");
+    assert_reason(&queue, offer(&queue, (SimulatedJob){kind}),
+                  "never: RequestCpus is `\"a\\nb\\x1b\"`, which does not give an amount");
+}
+
 TEST(no_gpus_or_a_broken_driver)
 {
     AUTO(Simulation) queue = queue_on(NO_CARDS, "");
@@ -134,6 +143,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_the_machine_can_never_give),
         cmocka_unit_test(a_slots_attribute_that_is_an_error),
+        cmocka_unit_test(a_reason_is_one_printable_line),
         cmocka_unit_test(no_gpus_or_a_broken_driver),
         cmocka_unit_test(a_time_that_is_yet_to_come_is_not_never),
         cmocka_unit_test(who_holds_what_it_needs),
