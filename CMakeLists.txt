@@ -14,6 +14,7 @@ include(cmake/Libraries.cmake)
 include(cmake/Layers.cmake)
 
 add_subdirectory(src)
+include(cmake/Units.cmake)
 
 if(ALLOT_TESTS)
   enable_testing()

@@ -24,9 +24,10 @@ static const Wording wordings[] = {
 
 /* What became of the jobs that one word names, or of all if the word is NULL. */
 typedef struct {
-    size_t counts[CONTROL_WRONG_STATE + 1];
+    size_t counts[CONTROL_DENIED + 1];
     const Ad *first_done;
     const Ad *refused; /* the first in the wrong state */
+    const Ad *denied;  /* the first that is another user's */
 } Summary;
 
 static Summary summarize(const ControlOutcome *outcome, const JobWord *word)
@@ -42,6 +43,8 @@ static Summary summarize(const ControlOutcome *outcome, const JobWord *word)
             summary.first_done = job;
         if (result == CONTROL_WRONG_STATE && !summary.refused)
             summary.refused = job;
+        if (result == CONTROL_DENIED && !summary.denied)
+            summary.denied = job;
     }
     return summary;
 }
@@ -70,6 +73,9 @@ static bool check_served(const ControlOutcome *outcome, const JobWord *word)
         return true;
     if (summary.refused)
         warn_refused(outcome->control, summary.refused);
+    else if (summary.denied)
+        command_warn("only %s and root may %s job %s", ad_string(summary.denied, "Owner", ""),
+                     wordings[outcome->control].verb, job_id_text(job_id_of(summary.denied)).text);
     else if (word)
         command_warn("no job of \"%s\" is left to %s", word->text, wordings[outcome->control].verb);
     else
@@ -122,9 +128,9 @@ static bool report_job_as_condor(const ControlOutcome *outcome, const JobWord *w
     fflush(stdout);
     if (summary.counts[CONTROL_ALREADY])
         fprintf(stderr, "Job %s already %s\n", id.text, wording->condor_done);
-    else if (!summary.refused)
+    else if (!summary.refused && !summary.denied)
         fprintf(stderr, "Job %s not found\n", id.text);
-    else if (wording->condor_wrong_state)
+    else if (summary.refused && wording->condor_wrong_state)
         fprintf(stderr, "Job %s %s\n", id.text, wording->condor_wrong_state);
     else
         fprintf(stderr, "Permission denied to %s job %s\n", wording->verb, id.text);

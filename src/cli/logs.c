@@ -97,6 +97,9 @@ static bool follow(Streams *streams, Client *client, Error *error)
 
 static bool print_job(const Ad *job, Client *client, bool follows, Error *error)
 {
+    if (!client_may_use(client, job))
+        return error_set(error, "only %s and root may read its output",
+                         ad_string(job, "Owner", ""));
     AUTO(Streams) streams = {.job = ad_ref(job)};
     if (!find_streams(&streams, error) || (follows && !follow(&streams, client, error)))
         return false;

@@ -62,8 +62,9 @@ static int await_turn(JobOptions *options, Turn *turn, Error *error)
 static bool tell_removal(Ad *job, void *context)
 {
     (void)context;
-    command_warn("job %s was removed: %s", job_id_text(job_id_of(job)).text,
-                 ad_string(job, "RemoveReason", "no reason is recorded"));
+    if (job_status_of(job) == JOB_REMOVED)
+        command_warn("job %s was removed: %s", job_id_text(job_id_of(job)).text,
+                     ad_string(job, "RemoveReason", "no reason is recorded"));
     return false;
 }
 
@@ -73,6 +74,21 @@ static void explain_stop(int cluster)
     const Selection own = {&(JobRange){cluster, cluster, 0}, 1};
     if (client)
         client_each_job(client, &own, JOBS_QUEUED | JOBS_ENDED, tell_removal, NULL, NULL);
+}
+
+static bool confine(void *context, pid_t shepherd, Error *error)
+{
+    const Turn *turn = context;
+    OWNED(Client) *client = client_open(command_warn, error);
+    return client && client_confine(client, turn->cluster, shepherd, error);
+}
+
+/* So that what the caller does next finds the job ended. */
+static void await_end(const Turn *turn)
+{
+    OWNED(Client) *client = client_open(command_warn, NULL);
+    if (client)
+        client_await_end(client, turn->cluster);
 }
 
 /* So that a shell sees what it would of the job itself, and stops a loop on Ctrl-C. */
@@ -100,13 +116,18 @@ static int run(Invocation *invocation, Error *error)
     if (failure)
         return failure;
     RunEnd end;
-    if (!shepherd_run_attached(&turn.plan, &turn.parcel, &end, error))
+    if (!shepherd_run_attached(&turn.plan, &turn.parcel, (ShepherdGate){confine, &turn}, &end,
+                               error))
         return EXIT_OWN_FAILURE;
+    const bool confined = message_get(&turn.plan, "confined");
+    if (confined)
+        await_end(&turn);
     if (end.failed) {
         *error = end.hold.reason;
         return status_for(end.hold.code == HOLD_CANNOT_START ? end.hold.subcode : 0);
     }
-    if (end.stopped)
+    /* Only the daemon knows whether it ran out of memory. */
+    if (end.stopped || (confined && end.wait_status && options.job.memory_mb > 0))
         explain_stop(turn.cluster);
     *error->message = '\0';
     return die_like(end.wait_status);

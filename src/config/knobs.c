@@ -59,6 +59,7 @@ const Knob knobs[] = {
     {"AUTO_SET_NVIDIA_VISIBLE_DEVICES", "STARTER", "true",
      "whether allot alone sets the two NVIDIA variables"},
     {"STARTER_JOB_ENVIRONMENT", "STARTER", NULL, "variables for every job"},
+    {"MAX_JOBS_PER_OWNER", "SCHEDD", NULL, "the most jobs that one user may have queued"},
     {"PERIODIC_EXPR_INTERVAL", "SCHEDD", "5", "seconds between looks at periodic_* expressions"},
 
     /* Containers */
@@ -73,6 +74,7 @@ const Knob knobs[] = {
     {"ALLOT_HEALTH_INTERVAL", "STARTD", "60", "seconds between tries of a card that has failed"},
     {"ALLOT_HARMLESS_XIDS", "STARTD", NULL, "the Xids that leave a card in service"},
     {"ALLOT_IDLE_GPU_WARNING", "STARTD", "1800", "seconds before a job's idle GPU is flagged"},
+    {"ALLOT_MAX_GPUS_PER_USER", "SCHEDD", NULL, "the most GPUs that one user may have at once"},
     {"ALLOT_KILL_GRACE", "STARTER", "10", "seconds from a job's SIGTERM to its SIGKILL"},
     {"ALLOT_IDLE_TIMEOUT", "SCHEDD", "300", "seconds before an idle on-demand daemon exits"},
 

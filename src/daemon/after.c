@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "daemon/allowance.h"
 #include "daemon/history.h"
 #include "daemon/jobs.h"
 
@@ -80,6 +81,9 @@ void after_review(Daemon *daemon)
         Group *group = next;
         next = groups_next(&daemon->groups, group);
         if (!group->waits_for_others)
+            continue;
+        AUTO(Stint) stint = stint_for(allowance_of(daemon, group->heap[0]->cluster->owner));
+        if (allowance_is_spent(stint.allowance))
             continue;
         const Review review = review_job(daemon, group->heap[0]);
         group->waits_for_others = review.progress != ALL_SUCCEEDED;

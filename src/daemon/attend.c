@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/text.h"
+#include "daemon/allowance.h"
 #include "daemon/dispatch.h"
 #include "daemon/history.h"
 #include "daemon/jobs.h"
@@ -50,7 +52,15 @@ bool attend_admits(Daemon *daemon, Connection *connection, const Ad *job, Error 
     const char *inside = message_get(&connection->request, "inside");
     JobId id = {0};
     const Job *outer = inside && job_id_parse(inside, &id) ? queue_find(&daemon->queue, id) : NULL;
-    connection->inside = outer && outer->run ? id : (JobId){0};
+    connection->inside = outer && outer->run && text_equal(outer->cluster->owner, connection->user)
+                             ? id
+                             : (JobId){0};
+    if (connection->inside.cluster && outer->run->isolation == ISOLATION_NAMESPACE &&
+        ad_int(job, "RequestGPUs", 0) > 0)
+        return error_set(error,
+                         "job %s is isolated, so no other card can be reached from inside it. "
+                         "Run the command directly, or queue it with `allot submit`",
+                         job_id_text(id).text);
     if (!daemon->node->scans_done)
         return true;
     const Wait obstacle = dispatch_obstacle(daemon, job, NULL, 0);
@@ -104,7 +114,8 @@ static Outcome resume(Daemon *daemon, Connection *connection, Error *error)
         return refuse_gone(daemon, connection, error);
     }
     /* Once, and once more when the first scan comes in. */
-    if (!job->group || connection->explained_scan == (daemon->node->scans_done > 0))
+    if (!job->group || allowance_is_spent(connection->allowance) ||
+        connection->explained_scan == (daemon->node->scans_done > 0))
         return OUTCOME_PARKED;
     if (clock_ms() >= connection->asked_ms + QUIET_WAIT_MS)
         tell_reason(daemon, connection, job);

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "daemon/allowance.h"
 #include "daemon/attend.h"
 #include "daemon/health.h"
 #include "daemon/jobs.h"
@@ -25,13 +26,45 @@ struct Chores {
     ino_t socket;
 };
 
+/* A user's jobs take turns if there is no time for them all. */
+static void apply_in_turn(Daemon *daemon, Job *job, Allowance *allowance)
+{
+    if (!job->periodic && job->status != JOB_COMPLETED && job->status != JOB_REMOVED)
+        return;
+    if (allowance->policies_broke_off || job_id_compare(job_id(job), allowance->next_policy) < 0)
+        return;
+    allowance->next_policy = job_id(job);
+    AUTO(Stint) stint = stint_for(allowance);
+    if (!(allowance->policies_broke_off = allowance_is_spent(allowance)))
+        jobs_apply_policy(daemon, job);
+}
+
+static void apply_all_policies(Daemon *daemon)
+{
+    for (size_t i = 0; i < daemon->allowance_count; i++) {
+        Allowance *allowance = daemon->allowances[i];
+        if (!allowance->policies_broke_off)
+            allowance->next_policy = (JobId){0};
+        allowance->policies_broke_off = false;
+    }
+    for (JobWalk walk = {0}; queue_walk(&daemon->queue, NULL, &walk);) {
+        Allowance *allowance = allowance_of(daemon, walk.job->cluster->owner);
+        if (allowance)
+            apply_in_turn(daemon, walk.job, allowance);
+        else
+            jobs_apply_policy(daemon, walk.job);
+    }
+}
+
 static void apply_policies(Daemon *daemon, bool to_all)
 {
-    for (JobWalk walk = {0}; to_all && queue_walk(&daemon->queue, NULL, &walk);)
-        jobs_apply_policy(daemon, walk.job);
-    for (size_t i = 0; !to_all && i < daemon->run_count; i++)
-        if (daemon->runs[i]->claim.ends_by)
-            jobs_apply_policy(daemon, daemon->runs[i]->job);
+    if (to_all)
+        apply_all_policies(daemon);
+    for (size_t i = 0; i < daemon->run_count; i++) {
+        const Run *run = daemon->runs[i];
+        if (run->claim.ends_by && time(NULL) >= run->claim.ends_by)
+            jobs_apply_policy(daemon, run->job);
+    }
 }
 
 /* 0 if it is gone. */
@@ -65,8 +98,10 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     Daemon *daemon = chores->daemon;
     const bool policies_due = ++chores->ticks % daemon->node->settings->policy_seconds == 0;
     apply_policies(daemon, policies_due);
-    /* Requirements may depend on the time, and so does the order of the line. */
-    daemon->needs_dispatch |= policies_due && groups_next(&daemon->groups, NULL);
+    /* Requirements may depend on the time, and so do the order of the line and users' allowances.
+     */
+    daemon->needs_dispatch |=
+        (policies_due || daemon->home.system) && groups_next(&daemon->groups, NULL);
     if (chores->ticks % CLIENT_RETURN_SECONDS == 0)
         attend_remove_deserted(daemon);
     daemon->commit_wanted = daemon->logbook.count > 0;

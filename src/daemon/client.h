@@ -3,6 +3,8 @@
  * a costly one delays nobody else. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/message.h"
 #include "classad/ad.h"
 #include "daemon/protocol.h"
@@ -15,6 +17,9 @@ typedef struct Client Client;
 Client *client_open(void (*warn)(const char *format, ...) PRINTF_LIKE(1), Error *error);
 void client_close(Client *client);
 DEFINE_OWNED(Client, client_close)
+
+/* Whether the daemon lets the caller act on that job, and read all of it. */
+bool client_may_use(const Client *client, const Ad *job);
 
 /* Adds what one JOB word names: 12, 12.3, 12-211, `last` or a user's name. */
 bool client_select(Client *client, Selection *selection, const char *word, Error *error);
@@ -80,6 +85,11 @@ bool client_await_turn(Client *client, const Ad *cluster, Ad *job, Message *plan
  * one of the lists. */
 bool client_set_service(Client *client, const char *gpu, bool online, const char *reason,
                         StrList *done, StrList *failures, Error *error);
+/* For a plan that is "confined": has the caller's child moved into the job's cgroup. */
+bool client_confine(Client *client, int cluster, pid_t shepherd, Error *error);
+/* After that shepherd has ended: gives the daemon a few seconds to empty the cgroup. */
+void client_await_end(Client *client, int cluster);
+
 /* Has the daemon read its configuration and look for GPUs again. */
 bool client_reconfig(Client *client, StrList *notes, Error *error);
 /* Starts no daemon, and returns once the one that was running is gone. */

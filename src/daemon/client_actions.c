@@ -10,7 +10,7 @@
 #include "base/token.h"
 #include "daemon/client_link.h"
 
-enum { ANSWER_PATIENCE_MS = 30000 };
+enum { ANSWER_PATIENCE_MS = 30000, END_PATIENCE_MS = 5000 };
 
 bool client_reserve_cluster(Client *client, int *cluster_id, Error *error)
 {
@@ -60,8 +60,27 @@ bool client_await_turn(Client *client, const Ad *cluster, Ad *job, Message *plan
            (*parcel >= 0 || error_set(error, "too many files are open to start the job"));
 }
 
-bool client_control(Client *client, Control control, const char *reason, const JobId *ids,
-                    size_t count, ControlResult *results, Error *error)
+bool client_confine(Client *client, int cluster, pid_t shepherd, Error *error)
+{
+    client->settings_checked = true;
+    AUTO(Message) request = {0};
+    AUTO(Message) reply = {0};
+    message_add_int(&request, "cluster", cluster);
+    message_add_int(&request, "pid", shepherd);
+    return client_call(client, REQUEST_CONFINE, &request, &reply, error);
+}
+
+void client_await_end(Client *client, int cluster)
+{
+    client->settings_checked = true;
+    const Selection own = {&(JobRange){cluster, cluster, 0}, 1};
+    if ((client->fd = home_connect(&client->home)) >= 0)
+        client_wait(client, &own, clock_ms() + END_PATIENCE_MS, &(bool){false}, NULL);
+}
+
+/* A daemon that others share may deal with only the first few. Returns how many, or 0. */
+static size_t control_some(Client *client, Control control, const char *reason, const JobId *ids,
+                           size_t count, ControlResult *results, Error *error)
 {
     AUTO(Message) request = {0};
     AUTO(Message) reply = {0};
@@ -70,16 +89,29 @@ bool client_control(Client *client, Control control, const char *reason, const J
     for (size_t i = 0; i < count; i++)
         message_add(&request, "job", job_id_text(ids[i]).text);
     if (!client_call(client, REQUEST_CONTROL, &request, &reply, error))
-        return false;
+        return 0;
     const char *digits = message_get(&reply, "results");
-    if (!digits || strlen(digits) != count)
-        return error_set(error, "the daemon's reply does not cover every job");
-    for (size_t i = 0; i < count; i++) {
+    const size_t done = digits ? strlen(digits) : 0;
+    if (!done || done > count || strspn(digits, "01234") != done) {
+        error_set(error, "the daemon's reply does not fit the jobs");
+        return 0;
+    }
+    for (size_t i = 0; i < done; i++) {
         results[i] = (ControlResult)(digits[i] - '0');
         /* The daemon that died may have done it, and only failed to say so. */
         if (client->repeated && results[i] == CONTROL_ALREADY)
             results[i] = CONTROL_DONE;
     }
+    return done;
+}
+
+bool client_control(Client *client, Control control, const char *reason, const JobId *ids,
+                    size_t count, ControlResult *results, Error *error)
+{
+    for (size_t done = 0, more; done < count; done += more)
+        if (!(more = control_some(client, control, reason, ids + done, count - done, results + done,
+                                  error)))
+            return false;
     return true;
 }
 

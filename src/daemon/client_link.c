@@ -5,10 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/user.h"
 #include "config/config.h"
 #include "daemon/summon.h"
 
@@ -31,14 +33,25 @@ void client_check_settings(Client *client)
     client->settings_checked = true;
     Error error;
     OWNED(Config) *config = config_load_default(&error);
+    if (!config && client->home.system)
+        return;
     if (!config) {
         client->warn("warning: the daemon keeps its old settings: %s", error.message);
         return;
     }
     AUTO_FREE char *own = xasprintf("%" PRIx64, config_fingerprint(config));
     if (!text_equal(own, client->daemon_settings))
-        client->warn("warning: the daemon runs with other settings than yours "
-                     "(`allot reconfig` reads them anew)");
+        client->warn("warning: the daemon runs with other settings than yours (%s)",
+                     client->home.system ? "it reads the machine's, at root's `allot reconfig`"
+                                         : "`allot reconfig` reads them anew");
+}
+
+bool client_may_use(const Client *client, const Ad *job)
+{
+    if (!client->home.system || geteuid() == 0)
+        return true;
+    AUTO_FREE char *user = user_name();
+    return text_equal(user, ad_string(job, "Owner", ""));
 }
 
 void client_close(Client *client)
@@ -133,7 +146,8 @@ bool client_exchange(Client *client, const Exchange *exchange, Message *reply, E
         return false;
     client->repeated = false;
     for (int quick_losses = 0;; client->repeated = true) {
-        if (client->fd < 0 && (client->fd = summon_daemon(&client->home, error)) < 0) {
+        if (client->fd < 0 &&
+            (client->fd = summon_daemon(&client->home, client->repeated, error)) < 0) {
             errno = ENOTCONN;
             return false;
         }
@@ -147,8 +161,11 @@ bool client_exchange(Client *client, const Exchange *exchange, Message *reply, E
         if (result == ATTEMPT_GARBLED)
             return error_wrap(error, "the daemon's reply");
         if (result == ATTEMPT_LATE || quick_losses == QUICK_LOSS_LIMIT)
-            return error_set(error, "the daemon does not answer (see %s/daemon.log)",
-                             client->home.state);
+            return client->home.system
+                       ? error_set(error,
+                                   "the system daemon does not answer (see `journalctl -u allot`)")
+                       : error_set(error, "the daemon does not answer (see %s/daemon.log)",
+                                   client->home.state);
     }
     const char *settings = message_get(reply, "settings"), *refusal = message_get(reply, "error");
     free(client->daemon_settings);

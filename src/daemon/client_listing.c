@@ -42,7 +42,7 @@ bool client_select(Client *client, Selection *selection, const char *word, Error
 }
 
 typedef struct {
-    const char *state_folder;
+    const Home *home;
     JobVisitor *visit;
     void *context;
     bool wants_more;
@@ -72,7 +72,9 @@ static bool visit_jobs(Visit *visit, const Message *reply, Error *error)
             if (!job)
                 return error_wrap(error, "the daemon's reply");
             ad_set_parent(job, cluster);
-            job_name_kept_output(job, visit->state_folder);
+            const char *user = visit->home->system ? ad_string(job, "Owner", "") : NULL;
+            AUTO_FREE char *kept = kept_folder_of(visit->home->state, user);
+            job_name_kept_output(job, kept);
             if (reason)
                 ad_set(job, "AllotWaitReason", expr_ref(reason));
             if (reason && never)
@@ -106,7 +108,7 @@ static bool visit_pages(Client *client, const char *name, const Selection *selec
 bool client_each_job(Client *client, const Selection *selection, unsigned scope, JobVisitor *visit,
                      void *context, Error *error)
 {
-    Visit state = {client->home.state, visit, context, true};
+    Visit state = {&client->home, visit, context, true};
     const bool reasons = scope & JOBS_WITH_REASONS;
     return (!(scope & JOBS_QUEUED) ||
             visit_pages(client, REQUEST_QUEUE, selection, reasons, &state, error)) &&

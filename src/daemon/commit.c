@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "base/files.h"
+#include "daemon/confine.h"
 #include "daemon/jobs.h"
 #include "daemon/log.h"
 #include "daemon/runs.h"
-#include "launch/plan.h"
 
 typedef struct {
     Daemon *daemon;
@@ -28,9 +28,9 @@ static void load_job(void *context, int64_t proc, Ad *ad, const Message *run)
     queue_note(&loading->daemon->queue, job);
 }
 
-static void load_events(void *context, int64_t serial, const char *path, const char *text)
+static void load_events(void *context, const StoredEvents *events)
 {
-    logbook_restore(&((Loading *)context)->daemon->logbook, serial, path, text);
+    logbook_restore(&((Loading *)context)->daemon->logbook, events);
 }
 
 static void load_fact(void *context, const char *kind, const char *name, const char *value)
@@ -75,12 +75,11 @@ static void store_job(Store *store, const Job *job)
 static void mark_stored(Daemon *daemon)
 {
     Queue *queue = &daemon->queue;
+    confine_remove_checkpoints(daemon);
     for (size_t i = 0; i < queue->changed_count; i++) {
         Job *job = queue->changed[i];
         job->changed = false;
         free(TAKE(job->cluster->token));
-        if (job->left && ad_get(job->ad, "SuccessCheckpointExitCode"))
-            job_remove_kept(job_id(job), daemon->home.state, false);
         if (job->left)
             jobs_drop(daemon, job);
     }

@@ -13,7 +13,9 @@
 #include "daemon/home.h"
 #include "daemon/logbook.h"
 #include "daemon/queue.h"
+#include "launch/cgroup.h"
 
+typedef struct Allowance Allowance;
 typedef struct Card Card;
 typedef struct Health Health;
 typedef struct Node Node;
@@ -25,6 +27,13 @@ typedef struct {
     bool on_demand;
     int64_t open_files; /* the soft limit that it was started with, for its jobs */
     char *boot_id;
+    char *user;
+
+    /* A system daemon's: */
+    CgroupParent cgroups; /* without folders for this reason */
+    Error cgroup_error;
+    Allowance **allowances;
+    size_t allowance_count;
 
     Store *store;
     bool store_failing; /* the last commit failed, with this error */

@@ -15,9 +15,12 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/user.h"
+#include "daemon/allowance.h"
 #include "daemon/cards.h"
 #include "daemon/chores.h"
 #include "daemon/commit.h"
+#include "daemon/confine.h"
 #include "daemon/dispatch.h"
 #include "daemon/health.h"
 #include "daemon/jobs.h"
@@ -98,6 +101,7 @@ static void prepare_process(Life *life)
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
 
+    daemon->user = user_name();
     AUTO(Buf) boot_id = {0};
     file_read("/proc/sys/kernel/random/boot_id", &boot_id, 256, NULL);
     daemon->boot_id = text_trimmed(buf_text(&boot_id), boot_id.length);
@@ -117,11 +121,23 @@ static char *pid_file_of(const Daemon *daemon)
     return path_join(daemon->home.state, "daemon.pid");
 }
 
-static bool start(Life *life, bool *already_served, Error *error)
+static bool find_home(Home *home, DaemonKind kind, Error *error)
+{
+    if (kind == DAEMON_SYSTEM)
+        return home_make_system(home, error);
+    return home_find(home, error) &&
+           (!home->system ||
+            error_set(error,
+                      "%s is the system daemon's, and no personal one runs beside it "
+                      "(root starts it with `allot daemon --system`)",
+                      home->state));
+}
+
+static bool start(Life *life, DaemonKind kind, bool *already_served, Error *error)
 {
     Daemon *daemon = &life->daemon;
     umask(S_IRWXG | S_IRWXO);
-    if (!home_find(&daemon->home, error) || !take_lock(life, already_served, error))
+    if (!find_home(&daemon->home, kind, error) || !take_lock(life, already_served, error))
         return false;
     AUTO_FREE char *log = path_join(daemon->home.state, "daemon.log");
     if (daemon->on_demand)
@@ -130,9 +146,10 @@ static bool start(Life *life, bool *already_served, Error *error)
     if (!daemon->base)
         return error_system(error, "cannot make an event loop");
     daemon->health = health_new(daemon);
-    AUTO_FREE char *output = path_join(daemon->home.state, "output");
+    daemon->logbook.writes_as_users = daemon->home.system ? daemon->base : NULL;
     if (!node_start(daemon, error) || !commit_load(daemon, error) ||
-        !folder_make(output, S_IRWXU, error) || !server_start(daemon, error))
+        (daemon->home.system && !home_mark_system(&daemon->home, error)) ||
+        !server_start(daemon, error))
         return false;
     if (daemon->on_demand && chdir("/") < 0)
         return error_system(error, "cannot leave the caller's folder");
@@ -140,6 +157,8 @@ static bool start(Life *life, bool *already_served, Error *error)
     AUTO_FREE char *pid = xasprintf("%d\n", (int)getpid());
     file_replace(pid_file, pid, strlen(pid), S_IRUSR | S_IWUSR, NULL);
 
+    if (daemon->home.system)
+        confine_survey(daemon);
     jobs_regroup(daemon);
     runs_adopt(daemon);
     life->chores = chores_start(daemon);
@@ -182,6 +201,9 @@ static void life_clear(Life *life)
         event_free(life->signals[i]);
     if (daemon->base)
         event_base_free(daemon->base);
+    allowances_clear(daemon);
+    strlist_clear(&daemon->cgroups.folders);
+    free(daemon->user);
     free(daemon->boot_id);
     home_clear(&daemon->home);
     fd_close(&life->meeting_lock);
@@ -207,13 +229,14 @@ static void answer_caller(const char *failure)
     dup2(STDIN_FILENO, STDOUT_FILENO);
 }
 
-bool daemon_serve(bool on_demand, Error *error)
+bool daemon_serve(DaemonKind kind, Error *error)
 {
+    const bool on_demand = kind == DAEMON_ON_DEMAND;
     AUTO(Life) life = {.daemon.on_demand = on_demand, .lock = -1, .meeting_lock = -1};
     Daemon *daemon = &life.daemon;
     bool already_served = false;
     const bool started =
-        (!on_demand || leave_caller(error)) && start(&life, &already_served, error);
+        (!on_demand || leave_caller(error)) && start(&life, kind, &already_served, error);
     if (on_demand)
         answer_caller(started || already_served ? NULL : error->message);
     if (!started)

@@ -3,6 +3,13 @@
 
 #include "base/error.h"
 
-/* Serves until it is told to stop. With `on_demand` it first leaves its caller, answers it on
- * standard output (summon.h), and also stops when it has been idle for a while. */
-bool daemon_serve(bool on_demand, Error *error);
+typedef enum {
+    DAEMON_PERSONAL,
+    /* First leaves its caller, answers it on standard output (summon.h), and also stops when it
+     * has been idle for a while. */
+    DAEMON_ON_DEMAND,
+    DAEMON_SYSTEM, /* for every user, as root */
+} DaemonKind;
+
+/* Serves until it is told to stop. */
+bool daemon_serve(DaemonKind kind, Error *error);

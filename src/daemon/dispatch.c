@@ -9,6 +9,7 @@
 #include "daemon/after.h"
 #include "daemon/cards.h"
 #include "daemon/health.h"
+#include "daemon/limits.h"
 #include "daemon/node.h"
 #include "daemon/runs.h"
 
@@ -48,7 +49,7 @@ static Line line_of(const Daemon *daemon)
     const char *owner = NULL;
     double usage = 0;
     for (Group *group = NULL; (group = groups_next(&daemon->groups, group));) {
-        if (group->waits_for_others)
+        if (group->waits_for_others || group->kept_out)
             continue;
         if (!text_equal(owner, group->heap[0]->cluster->owner)) {
             owner = group->heap[0]->cluster->owner;
@@ -63,12 +64,13 @@ static Line line_of(const Daemon *daemon)
 
 static bool dispatch_one(Daemon *daemon)
 {
+    limits_review(daemon);
     AUTO(Line) line = line_of(daemon);
     AUTO(Claim) claim = {0};
     size_t chosen;
     if (!line.count || !sched_next(&line.scene, line.demands, line.count, &chosen, &claim))
         return false;
-    if (cards_lock(daemon, &claim))
+    if (limits_admit_claim(daemon, line.groups[chosen], &claim) && cards_lock(daemon, &claim))
         runs_assign(daemon, line.groups[chosen]->heap[0], &claim);
     return true;
 }
@@ -119,6 +121,9 @@ Explanation *dispatch_explain(const Daemon *daemon)
         if (group->waits_for_others)
             explanation->items[explanation->count++] =
                 (GroupWait){group, {after_explain(daemon, group->heap[0])}};
+        else if (group->kept_out)
+            explanation->items[explanation->count++] =
+                (GroupWait){group, limits_explain(daemon, group)};
     qsort(explanation->items, explanation->count, sizeof(GroupWait), compare_groups);
     return explanation;
 }
@@ -149,8 +154,9 @@ Wait dispatch_obstacle(const Daemon *daemon, const Ad *job, Run *const *runs, si
                            .count = 1,
                            .steers = signature.steers,
                            .changes = signature.changes};
+    if (sched_would_fit(&line.scene, &demand))
+        return limits_obstacle(daemon, job, runs, count);
     Wait wait = {0};
-    if (!sched_would_fit(&line.scene, &demand))
-        sched_explain(&line.scene, &demand, 1, &wait);
+    sched_explain(&line.scene, &demand, 1, &wait);
     return wait;
 }

@@ -14,6 +14,10 @@ struct Group {
     size_t clusters;       /* that remember it */
     Demand demand;         /* the part that is the same for all its jobs */
     bool waits_for_others; /* its jobs have an AllotAfter that is not met yet */
+    bool kept_out;         /* by a limit; the next three are limits.c's too */
+    int64_t gpus;
+    int64_t matching_us;
+    int64_t priced_ms;
     UT_hash_handle hh;
 };
 

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
-enum { PAGE_SIZE = 1000 };
+#include "daemon/privacy.h"
+
+enum { PAGE_SIZE = 1000, PAGE_STEP = 25, PAGE_BYTES = 8 << 20 };
 
 static bool span_of(Store *store, const Selection *selection, HistorySpan *span, Error *error)
 {
@@ -21,8 +23,16 @@ static bool span_of(Store *store, const Selection *selection, HistorySpan *span,
 typedef struct {
     const Selection *selection;
     int64_t cluster; /* whose ad came last */
-    Message *reply;
+    Connection *connection;
 } Page;
+
+static void add_ad(const Page *page, const char *name, const char *text, const char *owner)
+{
+    const bool whole = privacy_admits(page->connection, owner);
+    OWNED(Ad) *ad = whole ? NULL : ad_parse(text, NULL);
+    AUTO_FREE char *part = ad ? privacy_encode(ad) : NULL;
+    message_add(&page->connection->reply, name, whole ? text : part ? part : "[]");
+}
 
 static void add_to_page(void *context, const EndedJob *job)
 {
@@ -30,14 +40,16 @@ static void add_to_page(void *context, const EndedJob *job)
     if (!selection_contains(page->selection, job->id, job->owner))
         return;
     if (job->id.cluster != page->cluster)
-        message_add(page->reply, "cluster_ad", job->cluster_ad);
+        add_ad(page, "cluster_ad", job->cluster_ad, job->owner);
     page->cluster = job->id.cluster;
-    message_add(page->reply, "ad", job->ad);
+    add_ad(page, "ad", job->ad, job->owner);
 }
 
-bool history_page(Store *store, const Selection *selection, const char *resume, Message *reply,
-                  Error *error)
+bool history_page(Connection *connection, const Selection *selection, Error *error)
 {
+    Store *store = connection->daemon->store;
+    Message *reply = &connection->reply;
+    const char *resume = message_get(&connection->request, "resume");
     HistorySpan span;
     if (resume) {
         char *rest;
@@ -46,9 +58,12 @@ bool history_page(Store *store, const Selection *selection, const char *resume, 
     } else if (!span_of(store, selection, &span, error)) {
         return false;
     }
-    if (!store_read_history(store, &span, PAGE_SIZE, add_to_page, &(Page){selection, -1, reply},
-                            error))
-        return false;
+    Page page = {selection, -1, connection};
+    for (size_t read = 0;
+         read < PAGE_SIZE && reply->fields.length < PAGE_BYTES && span.first <= span.last;
+         read += PAGE_STEP)
+        if (!store_read_history(store, &span, PAGE_STEP, add_to_page, &page, error))
+            return false;
     AUTO_FREE char *next = xasprintf("%lld %lld", (long long)span.first, (long long)span.last);
     message_add(reply, "resume", span.first <= span.last ? next : NULL);
     return true;

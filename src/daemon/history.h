@@ -2,12 +2,11 @@
 #pragma once
 
 #include "daemon/selection.h"
-#include "store/store.h"
+#include "daemon/server.h"
 
-/* Adds a page of them to a reply, latest first, with a "resume" field if there may be more.
- * `resume` is that of the previous page, or NULL. */
-bool history_page(Store *store, const Selection *selection, const char *resume, Message *reply,
-                  Error *error);
+/* Adds a page of them to the reply, latest first, with a "resume" field if there may be more. The
+ * request has that of the previous page, if any. */
+bool history_page(Connection *connection, const Selection *selection, Error *error);
 /* Visits each one's whole ad, which is borrowed. */
 bool history_each(Store *store, const Selection *selection,
                   void (*visit)(const Ad *job, void *context), void *context, Error *error);

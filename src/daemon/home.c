@@ -16,6 +16,10 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "base/trust.h"
+
+#define SYSTEM_HOME "/var/lib/allot"
+#define SYSTEM_MARK "system"
 
 static bool make_private(const char *path, bool may_be_link, Error *error)
 {
@@ -48,10 +52,77 @@ static char *default_state_folder(Error *error)
     return NULL;
 }
 
+static const char *named_or_system_folder(void)
+{
+    const char *named = getenv("ALLOT_HOME");
+    return named && *named ? named : SYSTEM_HOME;
+}
+
+static bool take_system(Home *home, Error *error)
+{
+    if (!(home->state = realpath(named_or_system_folder(), NULL)))
+        return error_system(error, "cannot use %s", named_or_system_folder());
+    home->meeting = xstrdup(home->state);
+    home->system = true;
+    return true;
+}
+
+/* Users pass through it, to the socket or to a folder of their own. */
+static bool make_passage(const char *path, Error *error)
+{
+    const mode_t mask = umask(S_IWGRP | S_IWOTH);
+    const bool made = folder_make(path, 0755, error);
+    umask(mask);
+    return made && trust_check_path(path, error) &&
+           (chmod(path, 0711) == 0 || error_system(error, "cannot open up %s", path));
+}
+
+/* The queue holds everyone's environment. */
+static bool check_secret(const char *path, Error *error)
+{
+    struct stat status;
+    return stat(path, &status) < 0 ||
+           (trust_check_path(path, error) &&
+            (!(status.st_mode & (S_IRGRP | S_IROTH)) ||
+             error_set(error, "%s is unsafe: others than root can read it (chmod 600 it)", path)));
+}
+
+bool home_make_system(Home *home, Error *error)
+{
+    static const char *const passages[] = {"runs", "users"};
+    static const char *const secrets[] = {"queue.db", "queue.db-wal"};
+    if (geteuid() != 0)
+        return error_set(error, "only root can serve other users (leave out --system)");
+    if (!make_passage(named_or_system_folder(), error) || !take_system(home, error))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(passages); i++) {
+        AUTO_FREE char *path = path_join(home->state, passages[i]);
+        if (!make_passage(path, error))
+            return false;
+    }
+    for (size_t i = 0; i < COUNT_OF(secrets); i++) {
+        AUTO_FREE char *path = path_join(home->state, secrets[i]);
+        if (!check_secret(path, error))
+            return false;
+    }
+    return true;
+}
+
+bool home_mark_system(const Home *home, Error *error)
+{
+    AUTO_FREE char *mark = path_join(home->state, SYSTEM_MARK);
+    return file_write(mark, "", 0, S_IRUSR | S_IWUSR, error);
+}
+
 bool home_find(Home *home, Error *error)
 {
     const char *named = getenv("ALLOT_HOME");
     const bool is_named = named && *named;
+    AUTO_FREE char *mark = path_join(named_or_system_folder(), SYSTEM_MARK);
+    struct stat status;
+    /* Seen from a user namespace, it is not root's. */
+    if (lstat(mark, &status) == 0 && S_ISREG(status.st_mode) && (!is_named || status.st_uid == 0))
+        return take_system(home, error);
     AUTO_FREE char *state = is_named ? xstrdup(named) : default_state_folder(error);
     if (!state || !make_private(state, true, error))
         return false;
@@ -99,7 +170,10 @@ int home_connect(const Home *home)
 int home_listen(const Home *home)
 {
     home_remove_socket(home);
-    return open_socket(home, true);
+    const mode_t mask = umask(home->system ? 0 : S_IRWXG | S_IRWXO);
+    const int fd = open_socket(home, true);
+    umask(mask);
+    return fd;
 }
 
 void home_remove_socket(const Home *home)

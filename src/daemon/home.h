@@ -3,14 +3,19 @@
 
 #include "base/error.h"
 
-/* Full paths, which it owns. Under $ALLOT_HOME the two are one. */
+/* Full paths, which it owns. Under $ALLOT_HOME, and for a system daemon, the two are one. */
 typedef struct {
     char *state;   /* the database and the jobs' files; may be on a network file system */
     char *meeting; /* the socket and the locks; local, and not removed at logout */
+    bool system;
 } Home;
 
-/* Makes the folders, and refuses one in which another user could meddle. */
+/* The system daemon's, where one is set up. Otherwise makes the folders, and refuses one in which
+ * another user could meddle. */
 bool home_find(Home *home, Error *error);
+/* For the system daemon itself. Once it has marked the home, clients take it to be set up. */
+bool home_make_system(Home *home, Error *error);
+bool home_mark_system(const Home *home, Error *error);
 void home_clear(Home *home);
 DEFINE_AUTO(Home, home_clear)
 

@@ -1,14 +1,17 @@
 #include "daemon/intake.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "daemon/allowance.h"
 #include "daemon/attend.h"
 #include "daemon/dispatch.h"
 #include "daemon/health.h"
 #include "daemon/jobs.h"
+#include "daemon/limits.h"
 #include "daemon/node.h"
 #include "job/submit.h"
 
@@ -17,6 +20,10 @@ enum {
     SCAN_PATIENCE_MS = 3000,
     KINDS_CHECKED = 200,
     WARNING_LIMIT = 5,
+    /* For a user of a system daemon: */
+    INTAKE_LIMIT_SECONDS = 2,
+    WARNINGS_LIMIT_US = 50000,
+    AD_LIMIT_MB = 4,
 };
 
 /* An id is free again once its client has gone without using it. */
@@ -35,19 +42,37 @@ Outcome intake_reserve(Daemon *daemon, Connection *connection, Error *error)
     return OUTCOME_ANSWERED;
 }
 
-static bool parse(const Message *request, Submission *submission, Error *error)
+static bool is_in_time(const Stint *so_far, Error *error)
+{
+    return stint_length_us(so_far) < INTAKE_LIMIT_SECONDS * INT64_C(1000000) ||
+           error_set(error,
+                     "nothing was queued: taking it in needs over %d s of a daemon that others "
+                     "share; submit it in parts, or simplify its expressions",
+                     INTAKE_LIMIT_SECONDS);
+}
+
+static Ad *parse_ad(const char *text, const Stint *so_far, Error *error)
+{
+    if (so_far->allowance && strlen(text) > AD_LIMIT_MB << 20) {
+        error_set(error, "nothing was queued: a job's description may have %d MB", AD_LIMIT_MB);
+        return NULL;
+    }
+    return is_in_time(so_far, error) ? ad_parse(text, error) : NULL;
+}
+
+static bool parse(const Message *request, const Stint *so_far, Submission *submission, Error *error)
 {
     const char *cluster = message_get(request, "cluster_ad");
     if (!cluster || !message_get(request, "token") || !message_get(request, "ad"))
         return error_set(error, "the submission is incomplete");
-    if (!(submission->cluster = ad_parse(cluster, error)))
+    if (!(submission->cluster = parse_ad(cluster, so_far, error)))
         return false;
     for (Field field = {0}; message_next(request, &field);) {
         if (!text_equal(field.name, "ad"))
             continue;
         if (submission->count == SUBMIT_JOB_LIMIT)
             return error_set(error, "a submission may have %d jobs at most", SUBMIT_JOB_LIMIT);
-        Ad *job = ad_parse(field.value, error);
+        Ad *job = parse_ad(field.value, so_far, error);
         if (!job)
             return false;
         ad_set_parent(job, submission->cluster);
@@ -55,6 +80,13 @@ static bool parse(const Message *request, Submission *submission, Error *error)
     }
     return !job_is_attached(submission->cluster) || submission->count == 1 ||
            error_set(error, "`allot run` takes one job");
+}
+
+/* Not evaluated, since nothing has yet bounded the time that this takes. */
+static bool is_on_hold(const Ad *job)
+{
+    const Expr *status = ad_get(job, "JobStatus");
+    return status && expr_is_literal(status) && job_status_of(job) == JOB_HELD;
 }
 
 /* What only the daemon may say of a job. */
@@ -77,7 +109,7 @@ static void stamp(const Daemon *daemon, const Connection *connection, int id,
         Ad *job = submission->jobs[proc];
         for (size_t i = 0; i < COUNT_OF(cluster_wide); i++)
             ad_remove(job, cluster_wide[i]);
-        const bool held = job_status_of(job) == JOB_HELD && !job_is_attached(job);
+        const bool held = is_on_hold(job) && !job_is_attached(job);
         AUTO_FREE char *global_id = xasprintf("%s#%d.%zu#%lld", machine, id, proc, (long long)now);
         ad_set_int(job, "ProcId", (int64_t)proc);
         ad_set_int(job, "JobStatus", held ? JOB_HELD : JOB_IDLE);
@@ -103,8 +135,18 @@ static bool check_id(const Daemon *daemon, const Connection *connection, int64_t
            error_set(error, "the daemon was restarted and nothing was queued; submit it again");
 }
 
-static Cluster *enqueue(Daemon *daemon, int id, const char *token, const Submission *submission)
+static void withdraw(Daemon *daemon, const Cluster *cluster, size_t changed_before)
 {
+    logbook_withdraw(&daemon->logbook, cluster->id);
+    daemon->queue.changed_count = changed_before;
+    for (size_t proc = cluster->size; proc-- > 0;)
+        jobs_drop(daemon, cluster->jobs[proc]);
+}
+
+static Cluster *enqueue(Daemon *daemon, int id, const char *token, const Submission *submission,
+                        const Stint *so_far, Error *error)
+{
+    const size_t changed_before = daemon->queue.changed_count;
     Cluster *cluster = queue_add_cluster(&daemon->queue, id, ad_ref(submission->cluster), token);
     for (size_t proc = 0; proc < submission->count; proc++)
         queue_add_job(&daemon->queue, cluster, (int)proc, ad_ref(submission->jobs[proc]));
@@ -112,16 +154,22 @@ static Cluster *enqueue(Daemon *daemon, int id, const char *token, const Submiss
     for (size_t proc = 0; proc < submission->count; proc++) {
         logbook_add(&daemon->logbook, EVENT_SUBMITTED, cluster->jobs[proc]->ad, now);
         jobs_update(daemon, cluster->jobs[proc]);
+        if (!is_in_time(so_far, error)) {
+            withdraw(daemon, cluster, changed_before);
+            return NULL;
+        }
     }
     return cluster;
 }
 
-static void add_warnings(const Daemon *daemon, const Cluster *cluster, Message *reply)
+static void add_warnings(const Daemon *daemon, const Cluster *cluster, Connection *connection)
 {
+    const Stint so_far = stint_for(connection->allowance);
     AUTO(StrList) told = {0};
     const Group *previous = NULL;
     size_t kinds = 0;
-    for (size_t i = 0; i < cluster->size && kinds < KINDS_CHECKED && told.count < WARNING_LIMIT;
+    for (size_t i = 0; i < cluster->size && kinds < KINDS_CHECKED && told.count < WARNING_LIMIT &&
+                       stint_length_us(&so_far) < WARNINGS_LIMIT_US;
          i++) {
         const Job *job = cluster->jobs[i];
         if (i && job->group == previous)
@@ -135,7 +183,7 @@ static void add_warnings(const Daemon *daemon, const Cluster *cluster, Message *
         AUTO_FREE char *warning = xasprintf(
             "job %s is queued, but %s: %s", job_id_text(job_id(job)).text,
             obstacle.never ? "can never run on this machine" : "cannot run for now", reason);
-        message_add(reply, "warning", warning);
+        message_add(&connection->reply, "warning", warning);
         strlist_add(&told, reason);
     }
 }
@@ -166,7 +214,8 @@ Outcome intake_submit(Daemon *daemon, Connection *connection, Error *error)
         return server_park(connection, intake_submit);
     AUTO(Submission) submission = {0};
     bool repeated = false;
-    if (!parse(&connection->request, &submission, error))
+    const Stint so_far = stint_for(connection->allowance);
+    if (!parse(&connection->request, &so_far, &submission, error))
         return OUTCOME_REFUSED;
     const int64_t id = ad_int(submission.cluster, "ClusterId", 0);
     const bool attached = job_is_attached(submission.cluster);
@@ -174,18 +223,22 @@ Outcome intake_submit(Daemon *daemon, Connection *connection, Error *error)
         return OUTCOME_REFUSED;
     if (repeated && !attached)
         return OUTCOME_ANSWERED;
+    if (!repeated && !limits_admit_jobs(daemon, connection->user, submission.count, error))
+        return OUTCOME_REFUSED;
 
     stamp(daemon, connection, (int)id, &submission);
     if (attached && !attend_admits(daemon, connection, submission.jobs[0], error) && !repeated)
         return OUTCOME_REFUSED;
     const Cluster *cluster =
-        repeated
-            ? NULL
-            : enqueue(daemon, (int)id, message_get(&connection->request, "token"), &submission);
+        repeated ? NULL
+                 : enqueue(daemon, (int)id, message_get(&connection->request, "token"), &submission,
+                           &so_far, error);
+    if (!cluster && !repeated)
+        return OUTCOME_REFUSED;
     connection->reserved_cluster = 0;
     if (attached)
         return attend_begin(daemon, connection, (JobId){id, 0}, error);
     if (daemon->node->scans_done)
-        add_warnings(daemon, cluster, &connection->reply);
+        add_warnings(daemon, cluster, connection);
     return server_park(connection, acknowledge);
 }

@@ -9,14 +9,15 @@
 #include "daemon/health.h"
 #include "daemon/history.h"
 #include "daemon/node.h"
+#include "daemon/privacy.h"
 #include "daemon/runs.h"
 #include "sched/slot_ad.h"
 
 enum { PAGE_BYTES = 16 << 20 };
 
-static void add_ad(Message *reply, const char *name, const Ad *ad)
+static void add_ad(Message *reply, const char *name, const Ad *ad, bool whole)
 {
-    AUTO_FREE char *text = ad_encode(ad);
+    AUTO_FREE char *text = whole ? ad_encode(ad) : privacy_encode(ad);
     message_add(reply, name, text);
 }
 
@@ -38,13 +39,14 @@ static int64_t older_in_group(const Job *job)
 }
 
 typedef struct {
+    const Connection *connection;
     Message *reply;
     Explanation *explanation; /* or NULL */
     const Job *previous;
     size_t counts_left; /* counting a job's place costs a pass over its group */
 } Lister;
 
-static void add_reason(Lister *lister, const Job *job)
+static void add_reason(Lister *lister, const Job *job, bool whole)
 {
     const Job *previous = lister->previous;
     const bool follows = previous && previous->cluster == job->cluster &&
@@ -55,11 +57,14 @@ static void add_reason(Lister *lister, const Job *job)
     const char *other = job->status != JOB_IDLE ? ""
                         : job->run              ? "its last run is still ending"
                                                 : "waits for its `allot run` to come back";
-    message_add(lister->reply, "reason", wait ? wait->reason : other);
+    message_add(lister->reply, "reason",
+                !wait   ? other
+                : whole ? wait->reason
+                        : privacy_wait_reason(wait->reason));
     if (wait || *other)
         message_add_int(lister->reply, "never", wait && wait->never);
-    const bool in_line =
-        wait && !wait->never && !job->group->waits_for_others && lister->counts_left;
+    const bool in_line = wait && !wait->never && !job->group->waits_for_others &&
+                         !job->group->kept_out && lister->counts_left;
     lister->counts_left -= in_line;
     if (wait)
         message_add_int(lister->reply, "ahead",
@@ -70,17 +75,20 @@ static void add_reason(Lister *lister, const Job *job)
 
 static void add_job(Lister *lister, const Job *job)
 {
+    const bool whole = privacy_admits(lister->connection, job->cluster->owner);
     if (!lister->previous || lister->previous->cluster != job->cluster)
-        add_ad(lister->reply, "cluster_ad", job->cluster->ad);
+        add_ad(lister->reply, "cluster_ad", job->cluster->ad, whole);
     if (lister->explanation)
-        add_reason(lister, job);
-    add_ad(lister->reply, "ad", job->ad);
+        add_reason(lister, job, whole);
+    add_ad(lister->reply, "ad", job->ad, whole);
     lister->previous = job;
 }
 
 /* It runs after a commit, so that no job is between the queue and the history. */
 static Outcome list_queue(Daemon *daemon, Connection *connection, Error *error)
 {
+    if (server_is_overdrawn(connection))
+        return OUTCOME_PARKED;
     AUTO(Selection) selection = {0};
     if (!selection_read(&selection, &connection->request, error))
         return OUTCOME_REFUSED;
@@ -90,7 +98,7 @@ static Outcome list_queue(Daemon *daemon, Connection *connection, Error *error)
         job_id_parse(resume, &first);
     OWNED(Explanation) *explanation =
         message_get_int(&connection->request, "reasons", 0) ? dispatch_explain(daemon) : NULL;
-    Lister lister = {&connection->reply, explanation, NULL, 200};
+    Lister lister = {connection, &connection->reply, explanation, NULL, 200};
     for (JobWalk walk = {0}; queue_walk(&daemon->queue, &selection, &walk);) {
         if (job_id_compare(job_id(walk.job), first) < 0)
             continue;
@@ -112,11 +120,12 @@ Outcome listings_queue(Daemon *daemon, Connection *connection, Error *error)
 
 static Outcome list_history(Daemon *daemon, Connection *connection, Error *error)
 {
+    (void)daemon;
+    if (server_is_overdrawn(connection))
+        return OUTCOME_PARKED;
     AUTO(Selection) selection = {0};
     return selection_read(&selection, &connection->request, error) &&
-                   history_page(daemon->store, &selection,
-                                message_get(&connection->request, "resume"), &connection->reply,
-                                error)
+                   history_page(connection, &selection, error)
                ? OUTCOME_ANSWERED
                : OUTCOME_REFUSED;
 }
@@ -132,7 +141,7 @@ static void add_whole_ad(Message *reply, Ad *taken)
 {
     OWNED(Ad) *ad = taken;
     OWNED(Ad) *whole = ad_flatten(ad);
-    add_ad(reply, "ad", whole);
+    add_ad(reply, "ad", whole, true);
 }
 
 static int compare_dynamic_ids(const void *left, const void *right)

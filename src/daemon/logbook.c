@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "daemon/log.h"
+#include "daemon/task.h"
 
 typedef enum { ENTRY_NEW, ENTRY_STORED, ENTRY_WRITTEN } EntryState;
 
@@ -12,17 +13,27 @@ typedef enum { ENTRY_NEW, ENTRY_STORED, ENTRY_WRITTEN } EntryState;
 struct LogbookEntry {
     int64_t serial;
     int64_t cluster;
+    char *owner;
     char *path;
     Buf text;
     EntryState state;
     EventLogMode mode;
+    bool tried;
 };
 
-static LogbookEntry *add_entry(Logbook *logbook, int64_t serial, const char *path)
+struct LogbookWriter {
+    Logbook *logbook;
+    char *owner; /* NULL for everyone's */
+    Task *task;
+    int64_t last_serial; /* of the entries that it has been given */
+};
+
+static LogbookEntry *add_entry(Logbook *logbook, const StoredEvents *events)
 {
     LogbookEntry *entry = PUSH(logbook->entries, logbook->count);
-    *entry = (LogbookEntry){.serial = serial, .path = xstrdup(path)};
-    logbook->last_serial = serial;
+    *entry = (LogbookEntry){events->serial, events->cluster, xstrdup(events->owner),
+                            xstrdup(events->path)};
+    logbook->last_serial = events->serial;
     return entry;
 }
 
@@ -35,17 +46,17 @@ void logbook_add(Logbook *logbook, EventType type, const Ad *job, int64_t now)
     LogbookEntry *entry = logbook->count ? &logbook->entries[logbook->count - 1] : NULL;
     if (!entry || entry->state != ENTRY_NEW || entry->cluster != cluster ||
         !text_equal(entry->path, path))
-        entry = add_entry(logbook, logbook->last_serial + 1, path);
-    entry->cluster = cluster;
+        entry = add_entry(logbook, &(StoredEvents){logbook->last_serial + 1, cluster,
+                                                   ad_string(job, "Owner", ""), path});
     event_format(type, job, now, &entry->text);
 }
 
-void logbook_restore(Logbook *logbook, int64_t serial, const char *path, const char *text)
+void logbook_restore(Logbook *logbook, const StoredEvents *events)
 {
-    LogbookEntry *entry = add_entry(logbook, serial, path);
+    LogbookEntry *entry = add_entry(logbook, events);
     entry->state = ENTRY_STORED;
     entry->mode = EVENT_LOG_REPLAY;
-    buf_add(&entry->text, text);
+    buf_add(&entry->text, events->text);
 }
 
 static void drop_entries(Logbook *logbook, EntryState state, int64_t cluster)
@@ -57,6 +68,7 @@ static void drop_entries(Logbook *logbook, EntryState state, int64_t cluster)
             logbook->entries[kept++] = *entry;
             continue;
         }
+        free(entry->owner);
         free(entry->path);
         buf_clear(&entry->text);
     }
@@ -81,38 +93,133 @@ void logbook_store(const Logbook *logbook, Store *store)
     for (size_t i = 0; i < logbook->count; i++) {
         const LogbookEntry *entry = &logbook->entries[i];
         if (entry->state == ENTRY_NEW)
-            store_add_events(store, entry->serial, entry->path, buf_text(&entry->text));
+            store_add_events(store, &(StoredEvents){entry->serial, entry->cluster, entry->owner,
+                                                    entry->path, buf_text(&entry->text)});
         else if (entry->state == ENTRY_WRITTEN)
             store_remove_events(store, entry->serial);
     }
 }
 
+static bool is_given_to(const LogbookEntry *entry, const LogbookWriter *writer)
+{
+    return entry->state == ENTRY_STORED && entry->serial <= writer->last_serial &&
+           (!writer->owner || text_equal(entry->owner, writer->owner));
+}
+
+/* The result names the logs that are full, with the first entry that each has refused. */
+static void write_entries(void *context, Message *result)
+{
+    const LogbookWriter *writer = context;
+    Error error;
+    if (writer->owner && !task_become(writer->owner, &error)) {
+        message_add(result, "failure", error.message);
+        return;
+    }
+    for (size_t i = 0; i < writer->logbook->count; i++) {
+        const LogbookEntry *entry = &writer->logbook->entries[i];
+        AUTO_FREE char *full = xasprintf("full:%s", entry->path);
+        /* Later events must not overtake the ones that wait. */
+        if (!is_given_to(entry, writer) || message_get(result, full) ||
+            event_log_append(entry->path, buf_text(&entry->text), entry->mode, &error))
+            continue;
+        if (errno == ENOSPC || errno == EDQUOT)
+            message_add_int(result, full, entry->serial);
+        else if (!message_get(result, "failure"))
+            message_add(result, "failure", error.message);
+    }
+}
+
+static void take_result(const LogbookWriter *writer, const Message *result)
+{
+    if (result && message_get(result, "failure"))
+        daemon_log("%s", message_get(result, "failure"));
+    for (size_t i = 0; i < writer->logbook->count; i++) {
+        LogbookEntry *entry = &writer->logbook->entries[i];
+        if (!is_given_to(entry, writer))
+            continue;
+        AUTO_FREE char *full = xasprintf("full:%s", entry->path);
+        entry->tried = result != NULL;
+        if (!result)
+            entry->mode = EVENT_LOG_REPLAY;
+        else if (entry->serial < message_get_int(result, full, INT64_MAX))
+            entry->state = ENTRY_WRITTEN;
+    }
+}
+
+static void start_writing(LogbookWriter *writer);
+
+/* What was refused waits for the next commit, but not what has come in meanwhile. */
+static void on_written(void *context, const Message *result)
+{
+    LogbookWriter *writer = context;
+    const Logbook *logbook = writer->logbook;
+    writer->task = NULL;
+    take_result(writer, result);
+    for (size_t i = 0; i < logbook->count && !writer->task; i++) {
+        const LogbookEntry *entry = &logbook->entries[i];
+        if (entry->state == ENTRY_STORED && entry->serial > writer->last_serial &&
+            text_equal(entry->owner, writer->owner))
+            start_writing(writer);
+    }
+}
+
+static void start_writing(LogbookWriter *writer)
+{
+    const Logbook *logbook = writer->logbook;
+    for (size_t i = 0; i < logbook->count && logbook->entries[i].state != ENTRY_NEW; i++)
+        writer->last_serial = logbook->entries[i].serial;
+    writer->task = task_start(logbook->writes_as_users, write_entries, on_written, writer);
+}
+
+static LogbookWriter *writer_for(Logbook *logbook, const char *owner)
+{
+    for (size_t i = 0; i < logbook->writer_count; i++)
+        if (text_equal(logbook->writers[i]->owner, owner))
+            return logbook->writers[i];
+    LogbookWriter *writer = *PUSH(logbook->writers, logbook->writer_count) = NEW(LogbookWriter);
+    *writer = (LogbookWriter){logbook, xstrdup(owner)};
+    return writer;
+}
+
 void logbook_committed(Logbook *logbook)
 {
     drop_entries(logbook, ENTRY_WRITTEN, 0);
-    AUTO(StrList) full = {0}; /* whose later events must not overtake the ones that wait */
-    for (size_t i = 0; i < logbook->count; i++) {
-        LogbookEntry *entry = &logbook->entries[i];
-        entry->state = ENTRY_STORED;
-        if (strlist_contains(&full, entry->path))
-            continue;
-        Error error;
-        const bool written =
-            event_log_append(entry->path, buf_text(&entry->text), entry->mode, &error);
-        if (!written && (errno == ENOSPC || errno == EDQUOT)) {
-            strlist_add(&full, entry->path);
-            continue;
-        }
-        if (!written)
-            daemon_log("%s", error.message);
-        entry->state = ENTRY_WRITTEN;
+    for (size_t i = 0; i < logbook->count; i++)
+        logbook->entries[i].state = ENTRY_STORED;
+    if (!logbook->writes_as_users) {
+        LogbookWriter writer = {logbook, .last_serial = logbook->last_serial};
+        AUTO(Message) result = {0};
+        write_entries(&writer, &result);
+        take_result(&writer, &result);
+        return;
     }
+    for (size_t i = 0; i < logbook->count; i++) {
+        LogbookWriter *writer = writer_for(logbook, logbook->entries[i].owner);
+        if (!writer->task)
+            start_writing(writer);
+    }
+}
+
+bool logbook_is_behind(const Logbook *logbook, const Selection *selection)
+{
+    for (size_t i = 0; logbook->writes_as_users && i < logbook->count; i++) {
+        const LogbookEntry *entry = &logbook->entries[i];
+        if (!entry->tried && selection_touches(selection, (int)entry->cluster, entry->owner))
+            return true;
+    }
+    return false;
 }
 
 void logbook_clear(Logbook *logbook)
 {
     for (EntryState state = ENTRY_NEW; state <= ENTRY_WRITTEN; state++)
         drop_entries(logbook, state, 0);
+    for (size_t i = 0; i < logbook->writer_count; i++) {
+        task_abandon(logbook->writers[i]->task);
+        free(logbook->writers[i]->owner);
+        free(logbook->writers[i]);
+    }
+    free(logbook->writers);
     free(logbook->entries);
     *logbook = (Logbook){0};
 }

@@ -154,7 +154,7 @@ int64_t node_rescan(Daemon *daemon)
 static Settings *load_checked(const Daemon *daemon, const StrList *environment, const char *folder,
                               Built *built, Error *error)
 {
-    OWNED(Settings) *settings = settings_load(environment, folder, error);
+    OWNED(Settings) *settings = settings_load(environment, folder, daemon->home.system, error);
     if (!settings || !build(daemon, settings, (Inventory){0}, built, error))
         return NULL;
     const StrList *warnings = config_warnings(settings->config);

@@ -40,15 +40,30 @@ static bool is_desktop(pid_t pid)
     return false;
 }
 
-/* Each process of a job descends from its shepherd, which adopts the orphans. */
+/* Any user can give a process the name of another's run. */
+static bool may_be_of(pid_t pid, const Run *run)
+{
+    if (!run->daemon->home.system)
+        return true;
+    AUTO_FREE char *folder = xasprintf("/proc/%d", (int)pid);
+    struct stat status;
+    AUTO_FREE char *user = stat(folder, &status) == 0 ? user_name_of(status.st_uid) : NULL;
+    return text_equal(user, run->job->cluster->owner) || text_equal(user, run->daemon->user);
+}
+
+/* Each process of a job descends from its shepherd, which adopts the orphans. A system daemon
+ * asks the kernel instead, since the shepherd's record is the user's word. */
 static Occupant identify(const Daemon *daemon, const WatchProcess *process)
 {
     const pid_t pid = (pid_t)process->pid;
     if (!proctree_identify(pid).born)
         return (Occupant){process->graphics_only ? OF_THE_DESKTOP : OUT_OF_SIGHT};
+    for (size_t i = 0; i < daemon->run_count; i++)
+        if (cgroup_holds(&daemon->runs[i]->cgroup, pid))
+            return (Occupant){OF_A_JOB, daemon->runs[i]};
     pid_t ancestor = pid;
     for (int depth = 0; ancestor > 1 && depth < DEPTH_LIMIT; depth++) {
-        for (size_t i = 0; i < daemon->run_count; i++)
+        for (size_t i = 0; i < daemon->run_count && !daemon->home.system; i++)
             if (run_shepherd(daemon->runs[i]).pid == ancestor)
                 return (Occupant){OF_A_JOB, daemon->runs[i]};
         if (ancestor == getpid())
@@ -57,7 +72,7 @@ static Occupant identify(const Daemon *daemon, const WatchProcess *process)
     }
     /* Those in a Docker container descend from the engine instead. */
     for (size_t i = 0; i < daemon->run_count; i++)
-        if (proctree_is_of_run(pid, daemon->runs[i]->name))
+        if (proctree_is_of_run(pid, daemon->runs[i]->name) && may_be_of(pid, daemon->runs[i]))
             return (Occupant){OF_A_JOB, daemon->runs[i]};
     return (Occupant){process->graphics_only || is_desktop(pid) ? OF_THE_DESKTOP : OF_ANOTHER};
 }

@@ -9,6 +9,7 @@ enum { PROTOCOL_VERSION = 1 };
 
 #define REQUEST_RESERVE "reserve"
 #define REQUEST_SUBMIT "submit"
+#define REQUEST_CONFINE "confine"
 #define REQUEST_LAST "last"
 #define REQUEST_QUEUE "queue"
 #define REQUEST_HISTORY "history"
@@ -27,4 +28,5 @@ typedef enum {
     CONTROL_NOT_FOUND,   /* not in the queue */
     CONTROL_ALREADY,     /* it was already removed, or held */
     CONTROL_WRONG_STATE, /* such as releasing a job that is not held, or holding a `run` job */
+    CONTROL_DENIED,      /* it is another user's */
 } ControlResult;

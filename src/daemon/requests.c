@@ -3,12 +3,17 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "daemon/after.h"
+#include "daemon/allowance.h"
+#include "daemon/confine.h"
 #include "daemon/intake.h"
 #include "daemon/jobs.h"
 #include "daemon/listings.h"
 #include "daemon/node.h"
+#include "daemon/privacy.h"
 #include "daemon/protocol.h"
 #include "daemon/service.h"
+
+enum { CONTROL_AT_A_STRETCH_US = 200000 };
 
 static ControlResult control_job(Daemon *daemon, Job *job, Control control, const char *reason)
 {
@@ -48,41 +53,52 @@ static Outcome handle_control(Daemon *daemon, Connection *connection, Error *err
     }
     const char *given = message_get(&connection->request, "reason");
     AUTO_FREE char *reason =
-        given ? xasprintf("%s (by user %s)", given, connection->user)
+        given ? xasprintf("%.900s (by user %s)", given, connection->user)
               : xasprintf("via condor_%s (by user %s)", commands[control], connection->user);
     AUTO(Buf) results = {0};
+    const Stint so_far = stint_for(connection->allowance);
     for (Field field = {0}; message_next(&connection->request, &field);) {
         if (!text_equal(field.name, "job"))
             continue;
         JobId id;
         Job *job = job_id_parse(field.value, &id) ? queue_find(&daemon->queue, id) : NULL;
-        const ControlResult result =
-            job ? control_job(daemon, job, (Control)control, reason) : CONTROL_NOT_FOUND;
+        const ControlResult result = !job ? CONTROL_NOT_FOUND
+                                     : privacy_admits(connection, job->cluster->owner)
+                                         ? control_job(daemon, job, (Control)control, reason)
+                                         : CONTROL_DENIED;
         buf_add_char(&results, (char)('0' + result));
+        if (stint_length_us(&so_far) > CONTROL_AT_A_STRETCH_US)
+            break;
     }
     message_add(&connection->reply, "results", buf_text(&results));
     return server_park(connection, server_confirm);
 }
 
-static bool is_awaited_active(const Queue *queue, Selection *awaited)
+static bool is_awaited_active(const Daemon *daemon, Selection *awaited)
 {
+    const Queue *queue = &daemon->queue;
     /* Ranges are dropped as they finish, so that thousands of them cost nothing per turn. */
-    for (; awaited->range_count; awaited->range_count--)
-        if (queue_range_is_active(queue, &awaited->ranges[awaited->range_count - 1]))
+    for (; awaited->range_count; awaited->range_count--) {
+        JobRange *range = &awaited->ranges[awaited->range_count - 1];
+        if (queue_range_is_active(queue, range) ||
+            logbook_is_behind(&daemon->logbook, &(Selection){range, 1}))
             return true;
+    }
     for (size_t i = 0; awaited->owners.count && i < queue->cluster_count; i++)
         if (queue->clusters[i]->active &&
             strlist_contains(&awaited->owners, queue->clusters[i]->owner))
             return true;
-    return false;
+    return awaited->owners.count && logbook_is_behind(&daemon->logbook, awaited);
 }
 
 static Outcome resume_wait(Daemon *daemon, Connection *connection, Error *error)
 {
     (void)error;
+    if (allowance_is_spent(connection->allowance))
+        return OUTCOME_PARKED;
     const int64_t deadline = message_get_int(&connection->request, "deadline_ms", NO_DEADLINE);
     const bool finished =
-        !is_awaited_active(&daemon->queue, &connection->awaited) && !daemon->queue.changed_count;
+        !is_awaited_active(daemon, &connection->awaited) && !daemon->queue.changed_count;
     if (!finished && clock_ms() < deadline) {
         server_wake_at(daemon, deadline);
         return OUTCOME_PARKED;
@@ -144,13 +160,21 @@ static Outcome handle_shutdown(Daemon *daemon, Connection *connection, Error *er
 static const struct {
     const char *name;
     Handler *handle;
+    const char *roots_alone; /* what it does, if other users may not */
 } handlers[] = {
-    {REQUEST_RESERVE, intake_reserve},   {REQUEST_SUBMIT, intake_submit},
-    {REQUEST_LAST, listings_last},       {REQUEST_QUEUE, listings_queue},
-    {REQUEST_HISTORY, listings_history}, {REQUEST_SLOTS, listings_slots},
-    {REQUEST_GPUS, listings_gpus},       {REQUEST_CONTROL, handle_control},
-    {REQUEST_WAIT, handle_wait},         {REQUEST_RECONFIG, handle_reconfig},
-    {REQUEST_SHUTDOWN, handle_shutdown}, {REQUEST_SERVICE, service_change},
+    {REQUEST_RESERVE, intake_reserve},
+    {REQUEST_SUBMIT, intake_submit},
+    {REQUEST_CONFINE, confine_admit},
+    {REQUEST_LAST, listings_last},
+    {REQUEST_QUEUE, listings_queue},
+    {REQUEST_HISTORY, listings_history},
+    {REQUEST_SLOTS, listings_slots},
+    {REQUEST_GPUS, listings_gpus},
+    {REQUEST_CONTROL, handle_control},
+    {REQUEST_WAIT, handle_wait},
+    {REQUEST_SERVICE, service_change, "take a card out of service or put it back"},
+    {REQUEST_RECONFIG, handle_reconfig, "reconfigure the system daemon"},
+    {REQUEST_SHUTDOWN, handle_shutdown, "shut down the system daemon"},
 };
 
 Outcome requests_handle(Daemon *daemon, Connection *connection, Error *error)
@@ -160,9 +184,14 @@ Outcome requests_handle(Daemon *daemon, Connection *connection, Error *error)
     const bool understood =
         text_equal(name, REQUEST_SHUTDOWN) ||
         message_get_int(&connection->request, "protocol", 0) == PROTOCOL_VERSION;
-    for (size_t i = 0; understood && i < COUNT_OF(handlers); i++)
-        if (text_equal(handlers[i].name, name))
+    for (size_t i = 0; understood && i < COUNT_OF(handlers); i++) {
+        if (!text_equal(handlers[i].name, name))
+            continue;
+        if (!handlers[i].roots_alone || privacy_is_in_charge(daemon, connection->user))
             return handlers[i].handle(daemon, connection, error);
+        error_set(error, "only root may %s", handlers[i].roots_alone);
+        return OUTCOME_REFUSED;
+    }
     error_set(error, "the daemon, of allot " ALLOT_VERSION ", does not know this request; after "
                      "`allot shutdown` the next command starts a new one, and jobs run on");
     return OUTCOME_REFUSED;

@@ -15,6 +15,7 @@
 #include "daemon/accounts.h"
 #include "daemon/attend.h"
 #include "daemon/cards.h"
+#include "daemon/confine.h"
 #include "daemon/health.h"
 #include "daemon/jobs.h"
 #include "daemon/log.h"
@@ -52,6 +53,7 @@ void runs_drop(Daemon *daemon, Run *run)
     usage_clear(&run->usage);
     free(run->struck_by);
     free(run->end);
+    strlist_clear(&run->cgroup);
     free(run->name);
     free(run->boot_id);
     free(run);
@@ -78,6 +80,7 @@ void runs_assign(Daemon *daemon, Job *job, Claim *claim)
     *claim = (Claim){0};
     OWNED(Ad) *slot = slot_ad_claimed(daemon->node->machine, &run->claim, job->ad);
     usage_reset(job->ad);
+    confine_choose(run);
     job_mark_started(job->ad, slot, run->claim.started);
     logbook_add(&daemon->logbook, EVENT_EXECUTING, job->ad, run->claim.started);
     jobs_update(daemon, job);
@@ -87,6 +90,8 @@ void run_encode(const Run *run, Message *message)
 {
     message_add(message, "name", run->name);
     message_add(message, "boot_id", run->boot_id);
+    message_add_int(message, "isolation", run->isolation);
+    message_add_list(message, "cgroup", &run->cgroup);
     claim_encode(&run->claim, message);
 }
 
@@ -94,6 +99,8 @@ void runs_restore(Daemon *daemon, Job *job, const Message *message)
 {
     const char *name = message_get(message, "name"), *boot_id = message_get(message, "boot_id");
     Run *run = add_run(daemon, job, name ? name : "unnamed", boot_id ? boot_id : "");
+    run->isolation = (Isolation)message_get_int(message, "isolation", ISOLATION_NONE);
+    message_get_list(message, "cgroup", &run->cgroup);
     claim_decode(&run->claim, message);
     run->claim.job = job_id(job);
     run->phase = RUN_SHEPHERDED;
@@ -104,6 +111,7 @@ static void finish(Run *run, RunEnd end, const char *interruption)
 {
     Daemon *daemon = run->daemon;
     Job *job = run->job;
+    confine_amend(run, &end);
     end.ended = end.ended ? end.ended : time(NULL);
     accounts_charge(daemon, run, end.ended);
     strlist_adopt(&daemon->spent_runs, run_folder_of(run));
@@ -139,7 +147,8 @@ static void judge(Run *run)
 
 static void take_end(Run *run, const RunEnd *end)
 {
-    const bool failed_by_itself = end->ran && !end->stopped && !end->failed && end->wait_status;
+    const bool failed_by_itself =
+        end->ran && !end->stopped && !end->failed && end->wait_status && !run->out_of_memory;
     if (failed_by_itself)
         health_check_cards_of(run->daemon, run);
     if (!failed_by_itself || run->job->cluster->attached) {
@@ -154,7 +163,9 @@ static void take_end(Run *run, const RunEnd *end)
 static void sweep(void *context, Message *result)
 {
     const Run *run = context;
-    proctree_end_strays(run->name, run->first_process);
+    /* Root does not act on a user's record, and has emptied the cgroup instead. */
+    if (!run->daemon->home.system)
+        proctree_end_strays(run->name, run->first_process);
     AUTO_FREE char *folder = run_folder_of(run);
     Error error;
     if (!container_remove(folder, &error))
@@ -182,9 +193,8 @@ static void start_sweep(Run *run)
     run->sweep = task_start(run->daemon->base, sweep, on_swept, run);
 }
 
-static void learn_end(Run *run)
+static void read_end(Run *run)
 {
-    stop_watching(run);
     AUTO_FREE char *folder = run_folder_of(run);
     RunEnd end;
     if (run_folder_read_end(folder, &end)) {
@@ -201,6 +211,27 @@ static void learn_end(Run *run)
              run->job->cluster->attached ? "its client went away before it started"
                                          : "its shepherd was killed before it started");
     }
+}
+
+static void on_emptied(void *context, const Message *result)
+{
+    Run *run = context;
+    run->sweep = result ? NULL : task_start(run->daemon->base, confine_end, on_emptied, run);
+    if (!result)
+        return;
+    confine_ended(run, result);
+    read_end(run);
+}
+
+static void learn_end(Run *run)
+{
+    stop_watching(run);
+    if (!run->cgroup.count) {
+        read_end(run);
+        return;
+    }
+    run->phase = RUN_SWEEPING;
+    run->sweep = task_start(run->daemon->base, confine_end, on_emptied, run);
 }
 
 static void on_shepherd_gone(evutil_socket_t fd, short what, void *context)
@@ -226,8 +257,17 @@ static bool make_plan(const Run *run, const char *folder, Message *plan, Hold *h
     const Daemon *daemon = run->daemon;
     const Node *node = daemon->node;
     OWNED(Ad) *slot = slot_ad_claimed(node->machine, &run->claim, run->job->ad);
-    const Launch launch = {node->launch, node->machine, &run->claim,        run->job->ad,      slot,
-                           run->name,    folder,        daemon->home.state, daemon->open_files};
+    const Launch launch = {node->launch,
+                           node->machine,
+                           &run->claim,
+                           run->job->ad,
+                           slot,
+                           run->name,
+                           folder,
+                           daemon->home.state,
+                           daemon->open_files,
+                           run->isolation,
+                           daemon->home.system ? run->job->cluster->owner : NULL};
     AUTO(StrList) warnings = {0};
     const bool made = plan_make(&launch, plan, &warnings, hold);
     message_add_list(plan, "warning", &warnings);
@@ -251,8 +291,11 @@ static bool start_shepherd(Run *run, Hold *hold)
     AUTO_CLOSE int parcel = parcel_pack(held, count);
     if (parcel < 0 || !watch_shepherd(run, folder))
         return error_system(&hold->reason, "cannot follow the job");
+    const bool system = run->daemon->home.system;
+    if (system && !confine_start(run, &plan, parcel, &hold->reason))
+        return false;
     if (!run->job->cluster->attached)
-        return shepherd_start(&plan, parcel, &hold->reason);
+        return system || shepherd_start(&plan, parcel, &hold->reason);
     attend_grant(run, &plan, fd_take(&parcel));
     return true;
 }
@@ -268,17 +311,34 @@ static int stop_signal_of(const Job *job)
     return signal > 0 && signal < NSIG ? (int)signal : SIGTERM;
 }
 
+/* The shepherd is the user's, and may not do as it is told. Some jobs' files are copied first. */
+static int64_t stop_patience_ms(const Run *run)
+{
+    enum { MARGIN_MS = 5000, TRANSFER_MS = 600000 };
+    const char *transfers = ad_string(run->job->ad, "WhenToTransferOutput", "");
+    return launch_settings_grace_ms(run->daemon->node->launch) +
+           (text_equal_nocase(transfers, "ON_EXIT_OR_EVICT") ? TRANSFER_MS : MARGIN_MS);
+}
+
 static void tell_to_stop(Run *run)
 {
     run->told_to_stop = true;
     AUTO_FREE char *folder = run_folder_of(run);
     /* A client that was suspended while it waited has no shepherd to tell. */
     if (run->job->cluster->attached && run_folder_revoke(folder)) {
-        finish(run, (RunEnd){.stopped = true}, NULL);
+        if (run->cgroup.count)
+            learn_end(run);
+        else
+            finish(run, (RunEnd){.stopped = true}, NULL);
         return;
     }
     fd_write_all(run->control, &(char){(char)stop_signal_of(run->job)}, 1);
-    proctree_signal(run_shepherd(run), SIGCONT);
+    if (!run->cgroup.count) {
+        proctree_signal(run_shepherd(run), SIGCONT);
+        return;
+    }
+    cgroup_signal(&run->cgroup, SIGCONT);
+    run->kill_at_ms = clock_ms() + stop_patience_ms(run);
 }
 
 static void act(Run *run)
@@ -291,6 +351,8 @@ static void act(Run *run)
         finish(run, failure, NULL);
     else if (run->phase == RUN_SHEPHERDED && !wanted && !run->told_to_stop)
         tell_to_stop(run);
+    else if (run->phase == RUN_SHEPHERDED && run->kill_at_ms && clock_ms() >= run->kill_at_ms)
+        learn_end(run);
     else if (run->phase == RUN_JUDGED)
         judge(run);
 }
@@ -305,13 +367,24 @@ static void visit_runs(Daemon *daemon, void (*visit)(Run *))
     }
 }
 
+static void remove_folders(void *context, Message *result)
+{
+    (void)result;
+    const StrList *folders = context;
+    for (size_t i = 0; i < folders->count; i++)
+        tree_remove(folders->items[i], NULL);
+}
+
 void runs_act(Daemon *daemon)
 {
     AUTO(StrList) spent = daemon->spent_runs;
     daemon->spent_runs = (StrList){0};
     visit_runs(daemon, act);
-    for (size_t i = 0; i < spent.count; i++)
-        tree_remove(spent.items[i], NULL);
+    /* A user can have filled one with any number of files. */
+    if (spent.count && daemon->home.system)
+        task_detach(remove_folders, &spent);
+    else
+        remove_folders(&spent, NULL);
 }
 
 /* Any other failure leaves the claim standing: its job may well be running. */
@@ -327,7 +400,7 @@ static void adopt(Run *run)
 }
 
 /* A daemon that dies between storing a run's end and removing its folder leaves one behind. */
-static void remove_unknown_folders(const Daemon *daemon)
+static void remove_unknown_folders(Daemon *daemon)
 {
     AUTO_FREE char *runs = path_join(daemon->home.state, "runs");
     AUTO(StrList) names = {0};
@@ -336,9 +409,8 @@ static void remove_unknown_folders(const Daemon *daemon)
         bool known = false;
         for (size_t j = 0; j < daemon->run_count; j++)
             known |= text_equal(daemon->runs[j]->name, names.items[i]);
-        AUTO_FREE char *folder = path_join(runs, names.items[i]);
         if (!known)
-            tree_remove(folder, NULL);
+            strlist_adopt(&daemon->spent_runs, path_join(runs, names.items[i]));
     }
 }
 

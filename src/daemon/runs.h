@@ -9,7 +9,7 @@
 typedef enum {
     RUN_ASSIGNED, /* until that is stored */
     RUN_SHEPHERDED,
-    RUN_SWEEPING, /* its shepherd died, and its processes are being ended */
+    RUN_SWEEPING, /* its shepherd is gone, and any other processes are being ended */
     RUN_JUDGED,   /* it has failed, and its cards are being tried */
 } RunPhase;
 
@@ -23,6 +23,11 @@ struct Run {
     RunPhase phase;
     bool adopted; /* from an earlier daemon */
     bool told_to_stop;
+
+    Isolation isolation;
+    StrList cgroup;     /* under a system daemon, until it has been removed */
+    int64_t kill_at_ms; /* when that is emptied, whatever the shepherd does; 0 for never */
+    bool out_of_memory;
 
     int control;
     struct event *shepherd_gone;

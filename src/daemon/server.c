@@ -8,16 +8,19 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#include "base/account.h"
 #include "base/clock.h"
-#include "base/user.h"
+#include "daemon/allowance.h"
 #include "daemon/attend.h"
 #include "daemon/node.h"
 #include "daemon/requests.h"
 
+/* For each user of a system daemon. */
+enum { CONNECTION_LIMIT = 1000, BACKLOG_LIMIT_MB = 64 };
+
 struct Server {
     Daemon *daemon;
     int fd;
-    char *user;
     struct event *acceptable;
     struct event *alarm;
     int64_t alarm_ms;
@@ -28,6 +31,8 @@ static void close_connection(Connection *connection)
 {
     Daemon *daemon = connection->daemon;
     DL_DELETE(daemon->server->connections, connection);
+    if (connection->allowance)
+        connection->allowance->connections--;
     event_free(connection->readable);
     event_free(connection->writable);
     fd_close(&connection->fd);
@@ -110,6 +115,22 @@ static void conclude(Connection *connection, Outcome outcome, const Error *error
     flush(connection);
 }
 
+/* Whether the daemon holds too much of what the user has sent, or has not read. */
+static bool has_backlog(const Connection *connection)
+{
+    size_t bytes = 0;
+    for (const Connection *each = NULL;
+         connection->allowance && (each = server_next(connection->daemon->server, each));)
+        if (each->allowance == connection->allowance)
+            bytes += each->input.length + each->request.fields.length + each->output.length;
+    return bytes > (size_t)BACKLOG_LIMIT_MB << 20;
+}
+
+bool server_is_overdrawn(const Connection *connection)
+{
+    return allowance_is_spent(connection->allowance) || has_backlog(connection);
+}
+
 /* False if the connection should be closed. A client sends one request, then awaits its reply. */
 static bool serve(Connection *connection)
 {
@@ -121,7 +142,13 @@ static bool serve(Connection *connection)
         return false;
     buf_add_bytes(&connection->input, chunk, (size_t)length);
     Error error = {""};
-    const FrameState state = message_unframe(&connection->input, &connection->request, &error);
+    const bool too_much = has_backlog(connection);
+    if (too_much)
+        error_set(&error,
+                  "one user's requests and unread replies may come to %d MB; submit in parts",
+                  BACKLOG_LIMIT_MB);
+    const FrameState state =
+        too_much ? FRAME_BAD : message_unframe(&connection->input, &connection->request, &error);
     if (state == FRAME_PARTIAL)
         return true;
     const bool in_order = state == FRAME_WHOLE && !connection->input.length;
@@ -140,17 +167,38 @@ static void on_readable(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     Connection *connection = context;
+    if ((connection->paused = allowance_is_spent(connection->allowance))) {
+        event_del(connection->readable);
+        return;
+    }
+    AUTO(Stint) stint = stint_for(connection->allowance);
     if (serve(connection))
         return;
     attend_leave(connection->daemon, connection);
     close_connection(connection);
 }
 
-static bool is_owner(int fd)
+static bool admit(Connection *connection, Error *error)
 {
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-    return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+    Daemon *daemon = connection->daemon;
+    socklen_t size = sizeof connection->peer;
+    if (getsockopt(connection->fd, SOL_SOCKET, SO_PEERCRED, &connection->peer, &size) < 0)
+        return error_system(error, "cannot tell who asks");
+    if (connection->peer.uid == geteuid()) {
+        connection->user = xstrdup(daemon->user);
+        return true;
+    }
+    AUTO(Account) account = {0};
+    if (!daemon->home.system)
+        return error_set(error, "this daemon is another user's");
+    if (!account_of_uid(&account, connection->peer.uid, error))
+        return false;
+    connection->user = TAKE(account.name);
+    connection->allowance = allowance_of(daemon, connection->user);
+    return ++connection->allowance->connections <= CONNECTION_LIMIT ||
+           error_set(error,
+                     "a user may have %d commands waiting at once (queue jobs with `allot submit`)",
+                     CONNECTION_LIMIT);
 }
 
 static void on_acceptable(evutil_socket_t listener, short what, void *context)
@@ -164,15 +212,20 @@ static void on_acceptable(evutil_socket_t listener, short what, void *context)
         event_del(server->acceptable);
         server_wake_at(server->daemon, clock_ms() + 100);
     }
-    if (fd < 0 || !is_owner(fd))
+    if (fd < 0)
         return;
     Connection *connection = NEW(Connection);
-    *connection = (Connection){server->daemon, xstrdup(server->user), .fd_to_pass = -1};
+    *connection = (Connection){server->daemon, .fd_to_pass = -1};
     connection->readable = event_new(base, fd, EV_READ | EV_PERSIST, on_readable, connection);
     connection->writable = event_new(base, fd, EV_WRITE, on_writable, connection);
     connection->fd = fd_take(&fd);
     event_add(connection->readable, NULL);
     DL_APPEND(server->connections, connection);
+    Error error;
+    if (!admit(connection, &error)) {
+        conclude(connection, OUTCOME_REFUSED, &error);
+        close_connection(connection);
+    }
 }
 
 static void on_alarm(evutil_socket_t fd, short what, void *context)
@@ -200,7 +253,7 @@ bool server_start(Daemon *daemon, Error *error)
     if (fd < 0)
         return error_system(error, "cannot listen in %s", daemon->home.meeting);
     Server *server = daemon->server = NEW(Server);
-    *server = (Server){daemon, fd, user_name(), .alarm_ms = NO_DEADLINE};
+    *server = (Server){daemon, fd, .alarm_ms = NO_DEADLINE};
     server->acceptable = event_new(daemon->base, fd, EV_READ | EV_PERSIST, on_acceptable, server);
     server->alarm = evtimer_new(daemon->base, on_alarm, server);
     event_add(server->acceptable, NULL);
@@ -220,7 +273,6 @@ void server_destroy(Server *server)
         fd_take(&server->connections->fd);
         close_connection(server->connections);
     }
-    free(server->user);
     free(server);
 }
 
@@ -233,9 +285,13 @@ Outcome server_park(Connection *connection, Handler *resume)
 void server_resume(Daemon *daemon)
 {
     for (Connection *each = NULL; (each = server_next(daemon->server, each));) {
+        if (each->paused && !(each->paused = allowance_is_spent(each->allowance)))
+            event_add(each->readable, NULL);
+        if (!each->resume)
+            continue;
+        AUTO(Stint) stint = stint_for(each->allowance);
         Error error;
-        if (each->resume)
-            conclude(each, each->resume(daemon, each, &error), &error);
+        conclude(each, each->resume(daemon, each, &error), &error);
     }
 }
 

@@ -1,7 +1,7 @@
 /* The daemon's socket and its clients. No client is ever waited for. */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/socket.h>
 
 #include "daemon/core.h"
 
@@ -17,6 +17,8 @@ typedef Outcome Handler(Daemon *daemon, Connection *connection, Error *error);
 struct Connection {
     Daemon *daemon;
     char *user; /* from the kernel, never from a request */
+    struct ucred peer;
+    Allowance *allowance; /* or NULL */
     Message request;
     Message reply;
     int64_t asked_ms;
@@ -38,6 +40,7 @@ struct Connection {
     Buf input;
     Buf output;
     size_t output_sent;
+    bool paused;
     Connection *prev, *next;
 };
 
@@ -47,6 +50,9 @@ void server_destroy(Server *server);
 
 /* The handler is called after each commit until it gives another outcome. */
 Outcome server_park(Connection *connection, Handler *resume);
+/* Whether a parked request for something large should wait, since its user has had their share of
+ * the daemon's time, or has yet to read earlier replies. */
+bool server_is_overdrawn(const Connection *connection);
 /* Makes sure that there is a turn at that time. */
 void server_wake_at(Daemon *daemon, int64_t time_ms);
 /* Calls each parked connection's handler. */

@@ -94,9 +94,9 @@ static bool read_watch(Settings *settings, Error *error)
     return true;
 }
 
-Settings *settings_load(const StrList *environment, const char *folder, Error *error)
+Settings *settings_load(const StrList *environment, const char *folder, bool system, Error *error)
 {
-    enum { YEAR = 365 * 86400 };
+    enum { YEAR = 365 * 86400, SYSTEM_JOBS_PER_USER = 100000 };
     OWNED(Settings) *settings = NEW(Settings);
     strlist_add_all(&settings->environment, environment);
     const char *named = environment_get(environment, "ALLOT_CONFIG");
@@ -104,14 +104,18 @@ Settings *settings_load(const StrList *environment, const char *folder, Error *e
     if (path)
         environment_set(&settings->environment, "ALLOT_CONFIG", path);
 
-    const Config *config = settings->config =
-        config_load(&(ConfigSource){.environment = &settings->environment}, error);
+    settings->jobs_per_user = system ? SYSTEM_JOBS_PER_USER : 0;
+    const Config *config = settings->config = config_load(
+        &(ConfigSource){.environment = &settings->environment, .system = system}, error);
     const bool loaded =
         config && read_inventories(settings, error) &&
         config_int(config, "ALLOT_PROBE_TIMEOUT", 1, 86400, &settings->probe_seconds, error) &&
         config_int(config, "ALLOT_IDLE_TIMEOUT", 0, YEAR, &settings->idle_seconds, error) &&
         config_int(config, "PERIODIC_EXPR_INTERVAL", 1, YEAR, &settings->policy_seconds, error) &&
         config_int(config, "ALLOT_IDLE_GPU_WARNING", 0, YEAR, &settings->idle_gpu_seconds, error) &&
+        config_int(config, "MAX_JOBS_PER_OWNER", 0, INT32_MAX, &settings->jobs_per_user, error) &&
+        config_int(config, "ALLOT_MAX_GPUS_PER_USER", 0, INT32_MAX, &settings->gpus_per_user,
+                   error) &&
         read_watch(settings, error);
     settings->fingerprint = loaded ? config_fingerprint(config) : 0;
     return loaded ? TAKE(settings) : NULL;

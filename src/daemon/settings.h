@@ -23,11 +23,13 @@ typedef struct {
     int64_t idle_seconds;
     int64_t policy_seconds;
     int64_t idle_gpu_seconds;
+    int64_t jobs_per_user; /* these two are 0 for no limit */
+    int64_t gpus_per_user;
     WatchSettings watch; /* its retry_ms is ALLOT_HEALTH_INTERVAL */
     char *harmless_xids;
 } Settings;
 
 /* A relative $ALLOT_CONFIG is taken from `folder`, which may be NULL. */
-Settings *settings_load(const StrList *environment, const char *folder, Error *error);
+Settings *settings_load(const StrList *environment, const char *folder, bool system, Error *error);
 void settings_destroy(Settings *settings);
 DEFINE_OWNED(Settings, settings_destroy)

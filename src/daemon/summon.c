@@ -69,27 +69,35 @@ static bool is_absent(void)
     return errno == ENOENT || errno == ECONNREFUSED;
 }
 
-/* Started inside a job, it would see only the job's GPUs, and end with the job. */
-static int await_daemon(const Home *home, const char *job_variable, Error *error)
+static int await_daemon(const Home *home, int64_t patience_ms, Error *error)
 {
-    for (const int64_t deadline = clock_ms() + RESTART_PATIENCE_MS; clock_ms() < deadline;) {
+    for (const int64_t deadline = clock_ms() + patience_ms; clock_ms() < deadline;) {
         clock_sleep_ms(50);
         const int fd = home_connect(home);
         if (fd >= 0)
             return fd;
     }
-    error_set(error,
-              "no daemon is running, and none is started from inside a job (%s is set); "
-              "`allot daemon` serves the GPUs that this job has",
-              job_variable);
+    if (home->system)
+        error_set(error,
+                  "the system daemon of %s is not running (root can start it with "
+                  "`systemctl start allot`)",
+                  home->state);
+    else
+        error_set(error,
+                  "no daemon is running, and none is started from inside a job (%s is set); "
+                  "`allot daemon` serves the GPUs that this job has",
+                  summon_job_variable());
     return -1;
 }
 
-static int connect_or_start(const Home *home, Error *error)
+static int connect_or_start(const Home *home, bool was_there, Error *error)
 {
     int fd = home_connect(home);
+    if (fd < 0 && home->system)
+        return await_daemon(home, was_there ? START_TIMEOUT_MS : RESTART_PATIENCE_MS, error);
+    /* Started inside a job, it would see only the job's GPUs, and end with the job. */
     if (fd < 0 && is_absent() && summon_job_variable())
-        return await_daemon(home, summon_job_variable(), error);
+        return await_daemon(home, RESTART_PATIENCE_MS, error);
     AUTO_CLOSE int turn = -1;
     if (fd < 0 && is_absent()) {
         if ((turn = home_lock(home, HOME_START_LOCK, clock_ms() + START_TIMEOUT_MS, error)) < 0)
@@ -106,12 +114,13 @@ static int connect_or_start(const Home *home, Error *error)
     return fd;
 }
 
-int summon_daemon(const Home *home, Error *error)
+int summon_daemon(const Home *home, bool was_there, Error *error)
 {
-    AUTO_CLOSE int fd = connect_or_start(home, error);
+    AUTO_CLOSE int fd = connect_or_start(home, was_there, error);
     struct ucred peer;
     socklen_t size = sizeof peer;
-    if (fd >= 0 &&
+    /* A system daemon's folder is root's, and a user namespace would hide who the peer is. */
+    if (fd >= 0 && !home->system &&
         (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 || peer.uid != geteuid())) {
         error_set(error, "the daemon at %s is another user's", home->meeting);
         return -1;

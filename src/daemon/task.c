@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/account.h"
 #include "base/process.h"
 
 struct Task {
@@ -57,6 +58,25 @@ static _Noreturn void work_in_child(TaskWork *work, void *context, int output, p
     Message result = {0};
     work(context, &result);
     _exit(message_send(RESULT_FD, &result, NULL) ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+void task_detach(TaskWork *work, void *context)
+{
+    const pid_t daemon = getpid();
+    if (fork() == 0)
+        work_in_child(work, context, open("/dev/null", O_WRONLY | O_CLOEXEC), daemon);
+}
+
+bool task_become(const char *user, Error *error)
+{
+    const pid_t parent = getppid();
+    AUTO(Account) account = {0};
+    if (!account_of_name(&account, user, error) || !account_become(&account, error))
+        return false;
+    /* The change of user has undone this. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
+        _exit(EXIT_FAILURE);
+    return true;
 }
 
 Task *task_start(struct event_base *base, TaskWork *work, TaskDone *done, void *context)

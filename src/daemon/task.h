@@ -15,3 +15,8 @@ typedef void TaskDone(void *context, const Message *result);
 Task *task_start(struct event_base *base, TaskWork *work, TaskDone *done, void *context);
 /* `done` will not be called. The child ends with the daemon, at the latest. Accepts NULL. */
 void task_abandon(Task *task);
+/* For work whose result nobody needs. */
+void task_detach(TaskWork *work, void *context);
+
+/* In the child of a system daemon: goes on as that user. */
+bool task_become(const char *user, Error *error);

@@ -69,6 +69,16 @@ bool cgroup_add_process(const StrList *cgroup, pid_t pid, Error *error)
     return true;
 }
 
+bool cgroup_holds(const StrList *cgroup, pid_t pid)
+{
+    if (!cgroup->count)
+        return false;
+    AUTO_FREE char *path = xasprintf("/proc/%d/cgroup", (int)pid);
+    AUTO(Buf) memberships = {0};
+    return file_read(path, &memberships, 1 << 20, NULL) &&
+           strstr(buf_text(&memberships), path_base(cgroup->items[0]));
+}
+
 /* Root's jobs can make cgroups of their own. */
 static void list_children(const char *folder, StrList *children)
 {

@@ -24,6 +24,7 @@ void cgroup_name(const CgroupParent *parent, const char *run_name, StrList *cgro
 bool cgroup_make(const StrList *cgroup, const StrList *hidden_nodes, int64_t memory_mb,
                  Error *error);
 bool cgroup_add_process(const StrList *cgroup, pid_t pid, Error *error);
+bool cgroup_holds(const StrList *cgroup, pid_t pid);
 /* Returns how many processes it found. Signal 0 only counts them. */
 size_t cgroup_signal(const StrList *cgroup, int signal);
 /* Whether the kernel has killed one of its processes for want of memory. */

@@ -68,6 +68,11 @@ void launch_settings_destroy(LaunchSettings *settings)
     free(settings);
 }
 
+int64_t launch_settings_grace_ms(const LaunchSettings *settings)
+{
+    return settings->grace_seconds * 1000;
+}
+
 bool job_is_attached(const Ad *job)
 {
     return text_equal(ad_string(job, "AllotCommand", NULL), "run");
@@ -321,6 +326,12 @@ bool plan_make(const Launch *launch, Message *plan, StrList *warnings, Hold *hol
     AUTO_FREE char *checkpoint = kept_path(kept, "checkpoints", launch->claim->job, "");
     const Planner planner = {launch, job, ad_get(job, "AllotCommand") != NULL, scratch, plan};
     add_conduct(&planner);
+    AUTO_FREE char *outputs = path_join(kept, "output");
+    message_add(plan, "output_folder",
+                text_after(ad_string(job, "Out", ""), outputs) ||
+                        text_after(ad_string(job, "Err", ""), outputs)
+                    ? outputs
+                    : NULL);
     AUTO(JobPlace) place = {0};
     if (!transfer_plan(job, (TransferFolders){scratch, checkpoint}, plan, &place, hold) ||
         !add_command(&planner, &place, &hold->reason) || !add_isolation(&planner, &hold->reason) ||

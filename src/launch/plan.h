@@ -15,6 +15,8 @@ LaunchSettings *launch_settings_load(const Config *config, const Machine *machin
                                      Error *error);
 void launch_settings_destroy(LaunchSettings *settings);
 DEFINE_OWNED(LaunchSettings, launch_settings_destroy)
+/* The longest that a job is given to stop. */
+int64_t launch_settings_grace_ms(const LaunchSettings *settings);
 
 /* Everything is borrowed. */
 typedef struct {

@@ -11,21 +11,80 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/process.h"
+#include "launch/cgroup.h"
 
 #define SHEPHERD_PROGRAM "libexec/allot/shepherd"
 
+/* A file, since a pipe could fill before the shepherd reads it. */
+static int file_of(const Message *plan, Error *error)
+{
+    AUTO_CLOSE int fd = memfd_create("plan", MFD_CLOEXEC);
+    if (fd >= 0 && message_send(fd, plan, NULL) && lseek(fd, 0, SEEK_SET) == 0)
+        return fd_take(&fd);
+    error_system(error, "cannot hand the job to its shepherd");
+    return -1;
+}
+
 bool shepherd_start(const Message *plan, int parcel, Error *error)
 {
-    /* A file, since a pipe could fill before the shepherd reads it. */
-    AUTO_CLOSE int plan_file = memfd_create("plan", MFD_CLOEXEC);
-    if (plan_file < 0 || !message_send(plan_file, plan, NULL) || lseek(plan_file, 0, SEEK_SET) < 0)
-        return error_system(error, "cannot hand the job to its shepherd");
+    AUTO_CLOSE int plan_file = file_of(plan, error);
+    if (plan_file < 0)
+        return false;
     AUTO(StrList) argv = {0};
     strlist_adopt(&argv, path_installed(SHEPHERD_PROGRAM));
     strlist_split(&argv, "3 4", " ");
     char *const no_variables[] = {NULL};
     const Spawn spawn = {argv.items, no_variables, {-1, -1, -1, parcel, plan_file}, true};
     return process_spawn(&spawn, error) > 0;
+}
+
+/* Each is first copied out of the way, since one's source may be another's target. */
+static bool keep_only(int parcel, int plan_file)
+{
+    const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    int sources[] = {null, null, null, parcel, plan_file};
+    const int count = (int)COUNT_OF(sources);
+    for (int i = 0; i < count; i++)
+        sources[i] = fcntl(sources[i], F_DUPFD_CLOEXEC, count);
+    for (int i = 0; i < count; i++)
+        if (dup2(sources[i], i) != i)
+            return false;
+    process_close_from(count);
+    return true;
+}
+
+/* Nobody waits for this process, which the user could stop. A failure goes into the run's folder,
+ * and so only once it is the user. */
+static void become_shepherd(const Message *plan, const Account *account, const StrList *cgroup)
+{
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    setsid();
+    RunEnd end = {.failed = true, .hold.code = HOLD_CANNOT_START};
+    AUTO_FREE char *program = path_installed(SHEPHERD_PROGRAM);
+    const bool confined = cgroup_add_process(cgroup, getpid(), &end.hold.reason) ||
+                          error_wrap(&end.hold.reason, ISOLATION_FAILURE);
+    if (!account_become(account, NULL))
+        return;
+    if (confined) {
+        execle(program, program, "3", "4", (char *)NULL, (char *const[]){NULL});
+        error_system(&end.hold.reason, "cannot run %s as %s", program, account->name);
+    }
+    run_folder_write_end(message_get(plan, "folder"), &end);
+}
+
+bool shepherd_start_as(const Message *plan, int parcel, const Account *account,
+                       const StrList *cgroup, Error *error)
+{
+    AUTO_CLOSE int plan_file = file_of(plan, error);
+    if (plan_file < 0)
+        return false;
+    const pid_t child = fork();
+    if (child != 0)
+        return child > 0 || error_system(error, "cannot start the job's shepherd");
+    if (keep_only(parcel, plan_file))
+        become_shepherd(plan, account, cgroup);
+    _exit(127);
 }
 
 /* Not posix_spawn, which would clobber descriptors that the job should inherit. Its name leaves
@@ -91,7 +150,8 @@ static bool follow(int signals, int link, pid_t shepherd, RunEnd *end)
     }
 }
 
-bool shepherd_run_attached(const Message *plan, int *parcel, RunEnd *end, Error *error)
+bool shepherd_run_attached(const Message *plan, int *parcel, ShepherdGate gate, RunEnd *end,
+                           Error *error)
 {
     AUTO_FREE char *program = path_installed(SHEPHERD_PROGRAM);
     sigset_t all;
@@ -108,6 +168,10 @@ bool shepherd_run_attached(const Message *plan, int *parcel, RunEnd *end, Error 
     fd_close(parcel);
     if (shepherd < 0)
         return error_system(error, "cannot run %s", program);
+    if (message_get(plan, "confined") && !gate.admit(gate.context, shepherd, error)) {
+        kill(shepherd, SIGKILL);
+        return false;
+    }
     if (message_send(link, plan, NULL) && follow(signals, link, shepherd, end))
         return true;
     const int status = process_wait(shepherd);

@@ -2,12 +2,23 @@
  * then its cards' locks. */
 #pragma once
 
+#include "base/account.h"
 #include "launch/run_folder.h"
 
 /* For a submitted job: in a session of its own. The caller reaps it. */
 bool shepherd_start(const Message *plan, int parcel, Error *error);
+/* The same in that cgroup, as that user, and with nothing else of the caller's, who is root. */
+bool shepherd_start_as(const Message *plan, int parcel, const Account *account,
+                       const StrList *cgroup, Error *error);
+
+/* Is asked about a `run` job's shepherd before that has its plan. */
+typedef struct {
+    bool (*admit)(void *context, pid_t shepherd, Error *error);
+    void *context;
+} ShepherdGate;
 
 /* For a `run` job: as a child that inherits all that the caller has, streams, terminal and
  * environment included. Passes signals on and stops with the job until that has ended, and leaves
  * every signal blocked. It closes `*parcel`. */
-bool shepherd_run_attached(const Message *plan, int *parcel, RunEnd *end, Error *error);
+bool shepherd_run_attached(const Message *plan, int *parcel, ShepherdGate gate, RunEnd *end,
+                           Error *error);

@@ -25,7 +25,9 @@ static bool write_ad(const Message *plan, const char *field, const char *name, E
 
 static bool make_scratch(const Message *plan, Hold *hold)
 {
-    if (folder_make(message_get(plan, "scratch"), S_IRWXU, &hold->reason) &&
+    const char *outputs = message_get(plan, "output_folder");
+    if ((!outputs || folder_make(outputs, S_IRWXU, &hold->reason)) &&
+        folder_make(message_get(plan, "scratch"), S_IRWXU, &hold->reason) &&
         write_ad(plan, "job_ad", ".job.ad", &hold->reason) &&
         write_ad(plan, "machine_ad", ".machine.ad", &hold->reason))
         return true;

@@ -15,7 +15,8 @@ static const char *const migrations[] = {
     "CREATE TABLE history (serial INTEGER PRIMARY KEY, cluster INTEGER NOT NULL,"
     "                      proc INTEGER NOT NULL, ad TEXT NOT NULL);"
     "CREATE INDEX history_by_job ON history (cluster, proc);"
-    "CREATE TABLE events (serial INTEGER PRIMARY KEY, path TEXT NOT NULL, text TEXT NOT NULL);"
+    "CREATE TABLE events (serial INTEGER PRIMARY KEY, cluster INTEGER NOT NULL,"
+    "                     owner TEXT NOT NULL, path TEXT NOT NULL, text TEXT NOT NULL);"
     "CREATE TABLE facts (kind TEXT, name TEXT, value TEXT NOT NULL,"
     "                    PRIMARY KEY (kind, name)) WITHOUT ROWID;",
 };

@@ -26,10 +26,11 @@ void store_end_job(Store *store, JobId id, const Ad *ad)
                    PARAMETERS({id.cluster}, {id.proc}, {.text = text}));
 }
 
-void store_add_events(Store *store, int64_t serial, const char *path, const char *text)
+void store_add_events(Store *store, const StoredEvents *events)
 {
-    database_write(store, "REPLACE INTO events VALUES (?, ?, ?)",
-                   PARAMETERS({serial}, {.text = path}, {.text = text}));
+    database_write(store, "REPLACE INTO events VALUES (?, ?, ?, ?, ?)",
+                   PARAMETERS({events->serial}, {events->cluster}, {.text = events->owner},
+                              {.text = events->path}, {.text = events->text}));
 }
 
 void store_remove_events(Store *store, int64_t serial)
@@ -92,10 +93,12 @@ static bool load_jobs(Store *store, const StoreLoader *loader, void *context, Er
 
 static bool load_events(Store *store, const StoreLoader *loader, void *context, Error *error)
 {
-    AUTO(Rows) rows =
-        rows_of(store, "SELECT serial, path, text FROM events ORDER BY serial", NULL, 0);
+    AUTO(Rows) rows = rows_of(
+        store, "SELECT serial, cluster, owner, path, text FROM events ORDER BY serial", NULL, 0);
     while (rows_next(&rows))
-        loader->events(context, rows_number(&rows, 0), rows_text(&rows, 1), rows_text(&rows, 2));
+        loader->events(context, &(StoredEvents){rows_number(&rows, 0), rows_number(&rows, 1),
+                                                rows_text(&rows, 2), rows_text(&rows, 3),
+                                                rows_text(&rows, 4)});
     return rows_succeeded(&rows, error);
 }
 

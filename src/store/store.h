@@ -21,8 +21,17 @@ void store_add_cluster(Store *store, int64_t id, const char *token, const Ad *ad
 void store_put_job(Store *store, JobId id, const Ad *ad, const Message *run);
 /* Moves it from the queue to the history. */
 void store_end_job(Store *store, JobId id, const Ad *ad);
+
 /* Events wait here from their commit until they are in their log. */
-void store_add_events(Store *store, int64_t serial, const char *path, const char *text);
+typedef struct {
+    int64_t serial;
+    int64_t cluster;
+    const char *owner;
+    const char *path;
+    const char *text;
+} StoredEvents;
+
+void store_add_events(Store *store, const StoredEvents *events);
 void store_remove_events(Store *store, int64_t serial);
 /* A small thing that must last, such as a card being offline. A NULL value removes it. */
 void store_put_fact(Store *store, const char *kind, const char *name, const char *value);
@@ -32,7 +41,7 @@ bool store_commit(Store *store, Error *error);
 typedef struct {
     void (*cluster)(void *context, int64_t id, Ad *ad);
     void (*job)(void *context, int64_t proc, Ad *ad, const Message *run);
-    void (*events)(void *context, int64_t serial, const char *path, const char *text);
+    void (*events)(void *context, const StoredEvents *events);
     void (*fact)(void *context, const char *kind, const char *name, const char *value);
 } StoreLoader;
 
