@@ -8,6 +8,7 @@ import pytest
 from support.allot import Allot
 from support.discovery import PROGRAM, Discovery
 from support.fake_driver import FakeDriver
+from support.team import Team
 
 
 def folder_named_by(variable):
@@ -77,3 +78,23 @@ def allot_on(prefix, fake_driver, tmp_path):
 def allot(allot_on):
     """The same on four cards."""
     return allot_on("four-cards")
+
+
+@pytest.fixture
+def team_on(prefix, build):
+    """A machine with three users, whose system daemon is yet to start: team_on("a").start()."""
+    made = []
+
+    def on(*parts, **more):
+        made.append(Team(prefix, build, *parts, **more))
+        return made[-1]
+
+    yield on
+    for each in made:
+        each.close()
+
+
+@pytest.fixture
+def team(team_on):
+    """The same on four cards, started."""
+    return team_on("four-cards").start()

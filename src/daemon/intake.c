@@ -98,6 +98,8 @@ static void stamp(const Daemon *daemon, const Connection *connection, int id,
     const int64_t now = time(NULL);
     const Ad *host = daemon->node->machine->slots[0].shared;
     AUTO_FREE char *user = xasprintf("%s@%s", connection->user, ad_string(host, "UidDomain", ""));
+    /* An attribute keeps its first spelling. */
+    ad_remove(submission->cluster, "Owner");
     ad_set_string(submission->cluster, "Owner", connection->user);
     ad_set_string(submission->cluster, "User", user);
     ad_set_int(submission->cluster, "ClusterId", id);

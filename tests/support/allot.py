@@ -168,6 +168,14 @@ class Allot:
         os.kill(pid, signal.SIGKILL)
         eventually(lambda: not process_state(pid), "the daemon to die")
 
+    def _stop_daemon(self):
+        self.configure("")
+        if self.daemon_pid or list(self.home.glob("runs/*")):
+            self("rm", "-all", status=None)
+            self("wait", "-all", "--timeout", "30s", status=None)
+            eventually(lambda: not list(self.home.glob("runs/*")), "the jobs to end")
+            self("shutdown")
+
     def close(self):
         """Ends every client, job and daemon, and fails if a sanitizer found anything."""
         for client in self._clients:
@@ -178,11 +186,6 @@ class Allot:
                     stream.close()
         for gate in self._gates:
             gate.open()
-        self.configure("")
-        if self.daemon_pid or list(self.home.glob("runs/*")):
-            self("rm", "-all", status=None)
-            self("wait", "-all", "--timeout", "30s", status=None)
-            eventually(lambda: not list(self.home.glob("runs/*")), "the jobs to end")
-            self("shutdown")
+        self._stop_daemon()
         reports = self._reports.parent.glob(f"{self._reports.name}.*")
         assert not "".join(path.read_text() for path in reports)
