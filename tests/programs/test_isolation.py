@@ -41,13 +41,17 @@ def test_a_job_opens_only_its_own_nodes(isolated_on, method):
     assert alice.reachable("--isolate", *card_a, how="run") == common | {"nvidia1"}
     assert alice.reachable("--isolate", "-g", 0) == common
 
-    amd = ["--require", f'regexp("{alice.driver.id("R1")[:12]}", Id)']
-    assert alice.reachable("--isolate", *amd) == common | {"dri/renderD129"}
-
     piece, minor = alice.driver["M1"], int(alice.driver["C"]["minor"])
     first = 3 + 135 * minor + 9 * int(piece["gi"])
     own = {f"nvidia{minor}", *(f"nvidia-caps/nvidia-cap{n}" for n in (first, first + 1))}
     assert alice.reachable("--isolate", "--require", f'Id == "{piece["uuid"]}"') == common | own
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_an_amd_job_opens_only_its_own_render_node(isolated_on, method):
+    alice = isolated_on(method, "r0", "r1", "amd R1 memory=16000")
+    smaller = ["--require", "GlobalMemoryMb < 20000"]
+    assert alice.reachable("--isolate", *smaller) == {"kfd", "dri/renderD129"}
 
 
 @pytest.mark.parametrize("method", METHODS)
