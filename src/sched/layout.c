@@ -179,10 +179,13 @@ static void prepare_units(Machine *machine)
 static bool lay_out(Layout *layout, const SlotTypes *types, Ad *ad, Error *error)
 {
     Machine *machine = layout->machine;
-    size_t typed = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < types->count; i++)
+        count += (size_t)types->items[i].count;
+    layout->type_of = xcalloc(count, sizeof(SlotType *));
     for (size_t i = 0; i < types->count; i++) {
         for (int64_t j = 0; j < types->items[i].count; j++) {
-            *PUSH(layout->type_of, typed) = &types->items[i];
+            layout->type_of[machine->slot_count] = &types->items[i];
             *PUSH(machine->slots, machine->slot_count) =
                 (Slot){.partitionable = types->items[i].partitionable, .shared = ad_new_child(ad)};
         }

@@ -109,6 +109,16 @@ static int64_t time_to_promise(const Referee *referee, const Wish *wish)
     return soonest;
 }
 
+/* Nothing is kept for a static slot, though such jobs can leave a vacant one short. */
+static bool has_old_jobs_beside_static_slots(const Referee *referee)
+{
+    const SimulatedJobs *running = &referee->simulation->running;
+    for (size_t slot = 0; slot < referee->model.slot_count; slot++)
+        if (referee->model.is_static[slot])
+            return running->count && running->items[0]->claim.started <= referee->laid_out_at;
+    return false;
+}
+
 const char *referee_judge_rest(Referee *referee)
 {
     const Simulation *simulation = referee->simulation;
@@ -132,6 +142,8 @@ const char *referee_judge_rest(Referee *referee)
     const Wish *wish = &first->kind->wish;
     referee->starves_at =
         simulation->now + 2 * referee->longest_run + (wish->gpus ? 0 : CPU_JOB_PATIENCE);
-    referee->promised_by = wish->gpus ? time_to_promise(referee, wish) : INT64_MAX;
+    referee->promised_by = wish->gpus && !has_old_jobs_beside_static_slots(referee)
+                               ? time_to_promise(referee, wish)
+                               : INT64_MAX;
     return NULL;
 }

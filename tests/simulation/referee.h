@@ -9,6 +9,7 @@ enum { CPU_JOB_PATIENCE = 600 };
 typedef struct {
     const Simulation *simulation;
     Model model;
+    int64_t laid_out_at;
     int64_t longest_run; /* no job's duration or time limit is more */
 
     /* The first in line of the jobs that could run, and when it must have started. */

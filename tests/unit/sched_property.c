@@ -116,10 +116,14 @@ static void lay_out(Trial *trial)
     Error error;
     machine_destroy(trial->simulation.machine);
     trial->simulation.machine = hardware_machine(&model->hardware, config, NULL, &error);
-    expect_no_fault(trial, trial->simulation.machine ? NULL : error.message, config);
+    if (!trial->simulation.machine) {
+        expect_no_fault(trial, error.message, config);
+        abort();
+    }
     for (size_t card = 0; card < model->hardware.card_count; card++)
         set_state(trial, card, model->states[card]);
     referee_note_machine(&trial->referee);
+    trial->referee.laid_out_at = trial->simulation.now;
     trial->tally->layouts++;
 }
 

@@ -3,6 +3,8 @@
 
 #include "unit.h"
 
+#include <stdlib.h>
+
 #include "simulation/hardware.h"
 #include "simulation/simulation.h"
 
@@ -20,8 +22,10 @@ static inline Simulation queue_on(Hardware hardware, const char *config)
 {
     Error error = {""};
     Machine *machine = hardware_machine(&hardware, config, NULL, &error);
-    if (!machine)
+    if (!machine) {
         fail_msg("%s", error.message);
+        abort(); /* the analyser cannot tell that failing does not return */
+    }
     return (Simulation){machine, .now = 1000};
 }
 
