@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/trust.h"
 #include "daemon/log.h"
 #include "launch/plan.h"
 #include "launch/shepherd.h"
@@ -53,9 +54,10 @@ static bool give_folders(const Run *run, const Account *account, const Message *
     AUTO_FREE char *kept = kept_folder_of(run->daemon->home.state, account->name);
     AUTO_FREE char *scratches = path_parent(message_get(plan, "scratch"));
     AUTO_FREE char *usual = path_join(kept, "scratch");
+    AUTO_FREE char *execute = path_parent(scratches);
     return account_make_folder(account, kept, error) &&
            account_make_folder(account, message_get(plan, "folder"), error) &&
-           (text_equal(scratches, usual) || account_make_folder(account, scratches, error));
+           (text_equal(scratches, usual) || (trust_check_path(execute, error) && account_make_folder(account, scratches, error)));
 }
 
 bool confine_start(Run *run, Message *plan, int parcel, Error *error)

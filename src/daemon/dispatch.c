@@ -82,6 +82,8 @@ void dispatch_jobs(Daemon *daemon)
         after_review(daemon);
         while (dispatch_one(daemon))
             continue;
+    } else {
+        limits_review(daemon);
     }
     daemon->needs_dispatch = false;
 }

@@ -86,7 +86,7 @@ static bool is_awaited_active(const Daemon *daemon, Selection *awaited)
     }
     for (size_t i = 0; awaited->owners.count && i < queue->cluster_count; i++)
         if (queue->clusters[i]->active &&
-            strlist_contains(&awaited->owners, queue->clusters[i]->owner))
+            strlist_sorted_contains(&awaited->owners, queue->clusters[i]->owner))
             return true;
     return awaited->owners.count && logbook_is_behind(&daemon->logbook, awaited);
 }

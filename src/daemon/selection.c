@@ -42,6 +42,7 @@ bool job_range_contains(const JobRange *range, JobId id)
 void selection_add(Selection *selection, JobRange range)
 {
     *PUSH(selection->ranges, selection->range_count) = range;
+    selection->sorted = false;
 }
 
 bool selection_is_everything(const Selection *selection)
@@ -54,8 +55,18 @@ bool selection_touches(const Selection *selection, int cluster, const char *owne
     return selection_contains(selection, (JobId){cluster, EVERY_PROC}, owner);
 }
 
+static int compare_id_to_range(const void *left, const void *right)
+{
+    const JobId *id = left;
+    const JobRange *range = right;
+    return job_range_contains(range, *id) ? 0 : job_id_compare(*id, (JobId){range->first_cluster, range->proc});
+}
+
 bool selection_contains(const Selection *selection, JobId id, const char *owner)
 {
+    if (selection->sorted && !selection_is_everything(selection))
+        return (selection->range_count && bsearch(&id, selection->ranges, selection->range_count, sizeof(JobRange), compare_id_to_range)) ||
+               strlist_sorted_contains(&selection->owners, owner);
     for (size_t i = 0; i < selection->range_count; i++)
         if (job_range_contains(&selection->ranges[i], id))
             return true;
@@ -74,6 +85,31 @@ void selection_write(const Selection *selection, Message *message)
     message_add_list(message, "owner", &selection->owners);
 }
 
+static int compare_ranges(const void *left, const void *right)
+{
+    const JobRange *a = left, *b = right;
+    return job_id_compare((JobId){a->first_cluster, a->proc}, (JobId){b->first_cluster, b->proc});
+}
+
+/* So that a long list of ids does not cost its length for each job in the queue. */
+static void sort(Selection *selection)
+{
+    strlist_sort(&selection->owners);
+    selection->sorted = true;
+    if (!selection->range_count)
+        return;
+    qsort(selection->ranges, selection->range_count, sizeof(JobRange), compare_ranges);
+    JobRange *last = selection->ranges;
+    for (size_t i = 1; i < selection->range_count; i++) {
+        const JobRange next = selection->ranges[i];
+        if (!job_range_contains(last, (JobId){next.first_cluster, next.proc}))
+            *++last = next;
+        else if (next.last_cluster > last->last_cluster)
+            last->last_cluster = next.last_cluster;
+    }
+    selection->range_count = (size_t)(last + 1 - selection->ranges);
+}
+
 bool selection_read(Selection *selection, const Message *message, Error *error)
 {
     for (Field field = {0}; message_next(message, &field);) {
@@ -85,6 +121,7 @@ bool selection_read(Selection *selection, const Message *message, Error *error)
         selection_add(selection, range);
     }
     message_get_list(message, "owner", &selection->owners);
+    sort(selection);
     return true;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     JobRange *ranges;
     size_t range_count;
     StrList owners;
+    bool sorted; /* with no two ranges overlapping, as selection_read() leaves it */
 } Selection;
 
 /* 12, 12.3 or 12-211. */

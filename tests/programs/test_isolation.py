@@ -86,13 +86,16 @@ def test_a_job_cannot_decline_isolation_and_unoffered_cards_are_hidden_too(team_
     assert "Operation not permitted" in team.alice.read("err")
 
 
-def test_a_private_dev_keeps_the_users_ids_terminals_and_shared_memory(team_on):
+@pytest.mark.parametrize("name", ["alice", "root"])
+def test_a_private_dev_keeps_the_users_ids_terminals_and_shared_memory(team_on, name):
     team = team_on("a", "b")
-    alice = team.member("alice", personal=True)
+    user = team.member(name, personal=True)
     script = "import os; os.openpty(); open('/dev/shm/note', 'w').write(str(os.getuid()))"
-    alice("run", "--isolate", "/usr/bin/python3", "-c", script)
-    assert team.path("/dev/shm/note").read_text() == str(alice.uid)
-    inner = alice("run", "--isolate", "allot", "run", "true", status=125)
+    user("run", "--isolate", "/usr/bin/python3", "-c", script)
+    assert team.path("/dev/shm/note").read_text() == str(user.uid)
+    assert user.reachable("--isolate", *CARD_B) == SHARED_NODES | {"nvidia0"}
+    assert all(team.path(node).exists() for node in team.nodes)
+    inner = user("run", "--isolate", "allot", "run", "true", status=125)
     assert "is isolated, so no other card can be reached" in inner.stderr
 
 

@@ -35,13 +35,12 @@ def speak(member, program, *arguments):
 
 
 def test_a_job_runs_as_its_submitter_with_nothing_of_the_daemons(team):
-    script = """id -u; id -G; ls /proc/$$/fd | xargs; stat -c %u /proc/$PPID
+    script = """id -u; id -G; stat -c %u /proc/$PPID
         grep -E '^(Uid|CapPrm|CapAmb|SigBlk)' /proc/self/status | xargs; echo ${ONLY_ROOTS-unset}"""
     team.stop()
     team.start(env={"ONLY_ROOTS": "set"})
     uid, none = USERS["alice"], "0" * 16
     lines = team.alice.output_of("sh", "-c", script).splitlines()
-    del lines[2]
     assert lines == [
         f"{uid}", f"{uid} {LAB}", f"{uid}",
         f"Uid: {uid} {uid} {uid} {uid} SigBlk: {none} CapPrm: {none} CapAmb: {none}", "unset"]
@@ -60,11 +59,8 @@ print(ask(link, request="submit", token="t", user="root", ad='[Owner = "root"]',
 
 
 def test_a_user_without_an_account_is_told_so(team):
-    team.bob.uid = 61999
-    refused = team.bob._options(["q"], None, {})
-    refused["args"][refused["args"].index("--init-groups")] = "--clear-groups"
-    team.bob._options = lambda *_: refused
-    assert "user 61999 has no account" in team.bob(status=1).stderr
+    stranger = team.root.python("import os; os.setuid(61999); os.execlp('allot', 'allot', 'q')")
+    assert "user 61999 has no account" in stranger.communicate()[1]
 
 
 def test_every_path_is_opened_as_the_user(team):
@@ -104,6 +100,8 @@ def test_a_jobs_files_are_its_owners(team_on):
     assert {(alice.folder / name).stat().st_uid for name in ("made", "log")} == {alice.uid}
     checkpoints = team.home / "users/alice/checkpoints"
     eventually(lambda: not list(checkpoints.iterdir()), "the checkpoint to be removed")
+    execute.chmod(0o777)
+    assert f"{execute} is unsafe" in alice.reaches(alice.submit("true"), HELD)["HoldReason"]
 
 
 def test_only_the_owner_and_root_control_a_job(team):
@@ -251,7 +249,7 @@ def test_a_log_that_is_never_done_holds_up_only_its_owner(team):
 
 def test_costly_expressions_are_held_or_refused(team):
     job = team.alice.submit_text(f"""executable = /bin/true\nrequest_gpus = 1\n{COSTLY}
-        require_gpus = A30 > 0\nqueue 50""")
+        require_gpus = A30 > 0\nqueue 2""")
     assert "of a daemon that others share" in team.alice.reaches(job, HELD)["HoldReason"]
     team.bob.write("job.sub", f"executable = /bin/true\n{COSTLY}+JobPrio = A30 + $(Process)\n"
                               "queue 5000")
