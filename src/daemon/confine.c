@@ -57,7 +57,8 @@ static bool give_folders(const Run *run, const Account *account, const Message *
     AUTO_FREE char *execute = path_parent(scratches);
     return account_make_folder(account, kept, error) &&
            account_make_folder(account, message_get(plan, "folder"), error) &&
-           (text_equal(scratches, usual) || (trust_check_path(execute, error) && account_make_folder(account, scratches, error)));
+           (text_equal(scratches, usual) ||
+            (trust_check_path(execute, error) && account_make_folder(account, scratches, error)));
 }
 
 bool confine_start(Run *run, Message *plan, int parcel, Error *error)

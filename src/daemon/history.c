@@ -10,7 +10,8 @@ enum { PAGE_SIZE = 1000, PAGE_STEP = 25, PAGE_BYTES = 8 << 20 };
 
 static bool span_of(Store *store, const Selection *selection, HistorySpan *span, Error *error)
 {
-    const bool by_id = selection->range_count && selection->range_count <= LOOKUP_LIMIT && !selection->owners.count;
+    const bool by_id = selection->range_count && selection->range_count <= LOOKUP_LIMIT &&
+                       !selection->owners.count;
     *span = by_id ? HISTORY_SPAN_EMPTY : (HistorySpan){0, INT64_MAX};
     for (size_t i = 0; by_id && i < selection->range_count; i++) {
         const JobRange *range = &selection->ranges[i];

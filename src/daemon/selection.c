@@ -59,13 +59,16 @@ static int compare_id_to_range(const void *left, const void *right)
 {
     const JobId *id = left;
     const JobRange *range = right;
-    return job_range_contains(range, *id) ? 0 : job_id_compare(*id, (JobId){range->first_cluster, range->proc});
+    return job_range_contains(range, *id)
+               ? 0
+               : job_id_compare(*id, (JobId){range->first_cluster, range->proc});
 }
 
 bool selection_contains(const Selection *selection, JobId id, const char *owner)
 {
     if (selection->sorted && !selection_is_everything(selection))
-        return (selection->range_count && bsearch(&id, selection->ranges, selection->range_count, sizeof(JobRange), compare_id_to_range)) ||
+        return (selection->range_count && bsearch(&id, selection->ranges, selection->range_count,
+                                                  sizeof(JobRange), compare_id_to_range)) ||
                strlist_sorted_contains(&selection->owners, owner);
     for (size_t i = 0; i < selection->range_count; i++)
         if (job_range_contains(&selection->ranges[i], id))

@@ -62,7 +62,8 @@ def test_a_job_that_overrides_its_mask_reaches_no_other_card(isolated_on, method
     script = f"""{alice.cuda_sees}; echo $CUDA_VISIBLE_DEVICES
         CUDA_VISIBLE_DEVICES=0 {alice.cuda_sees}; unset CUDA_VISIBLE_DEVICES; {alice.cuda_sees}"""
     options = ["--isolate", "--ids", "index", *CARD_B]
-    printed = alice.output_of("sh", "-c", script, options=options, env={"CUDA_VISIBLE_DEVICES": "1"})
+    printed = alice.output_of("sh", "-c", script, options=options,
+                              env={"CUDA_VISIBLE_DEVICES": "1"})
     card = alice.driver.id("B")
     assert printed.split() == [card, "0", card, card]
 
@@ -146,7 +147,8 @@ def test_a_job_that_outlives_its_shepherds_record_is_ended_before_the_card_is_fr
     bystander = team.bob.python("input()")
     secret = team.root.write("secret", "")
     job = team.alice.submit("sh", "-c", f"""cd $ALLOT_HOME/runs/$_ALLOT_RUN; rm control started
-        ln -s {secret} control; mkfifo exit started; echo $$ > {team.alice.folder}/pid; sleep 999""")
+        ln -s {secret} control; mkfifo exit started
+        echo $$ > {team.alice.folder}/pid; sleep 999""")
     pid = int(team.alice.read("pid"))
     team.stop()
     team.start()

@@ -64,7 +64,7 @@ def test_a_user_without_an_account_is_told_so(team):
 
 
 def test_every_path_is_opened_as_the_user(team):
-    """Each is the user's own at submission, and a link to root's file by the time the job starts."""
+    """Each is the user's own at submission, and a link to root's file when the job starts."""
     bob, secret = team.bob, team.root.script("secret", "echo secret")
     secret.chmod(0o700)
     commands = {"executable": "", "input": "", "output": "", "error": "", "log": "",
@@ -202,12 +202,35 @@ def test_jobs_and_their_clients_outlast_a_restart(team_on):
     assert team.root.ad("2.0")["JobStatus"] == COMPLETED
 
 
+def test_a_run_that_is_removed_while_its_client_is_suspended_never_starts(team_on):
+    team = team_on("a").start()
+    gate = team.alice.gate()
+    team.alice.submit(*gate.words)
+    client = team.bob.start("run", "touch", "ran")
+    assert "job 2.0" in client.stderr.readline()
+    client.send_signal(signal.SIGSTOP)
+    gate.open()
+    team.root.reaches("2.0", RUNNING)
+    team.root("rm", "2.0")
+    team.alice("run", "true")
+    client.send_signal(signal.SIGCONT)
+    assert "removed before it could start" in client.communicate()[1]
+    assert client.returncode == 125 and not (team.bob.folder / "ran").exists()
+
+
+def test_an_installation_that_users_cannot_run_is_named(team):
+    shepherd = team.prefix / "libexec/allot/shepherd"
+    shepherd.chmod(0o700)
+    reason = team.bob.reaches(team.bob.submit("true"), HELD)["HoldReason"]
+    assert reason == f"cannot run {shepherd} as bob: Permission denied"
+
+
 def test_a_user_has_only_so_many_gpus_at_once(team_on):
     team = team_on("four-cards", config="ALLOT_MAX_GPUS_PER_USER = 2").start()
     alice, gate = team.alice, team.alice.gate()
     alice.reaches(alice.submit(*gate.words, options=["-g", 2]), RUNNING)
     plain = alice.submit("true")
-    by_slot = alice.submit_text("executable = /bin/true\nrequest_gpus = TARGET.TotalGPUs / 4\nqueue")
+    by_slot = alice.submit_text("executable = /bin/true\nrequest_gpus = TotalGPUs / 4\nqueue")
     team.bob("run", "-g", 2, "true")
     alice("run", "-g", 0, "true")
     for job in plain, by_slot:
