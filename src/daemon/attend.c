@@ -140,6 +140,7 @@ void attend_grant(Run *run, const Message *plan, int parcel)
 {
     Connection *connection = TAKE(run->job->client);
     run->inside = connection->inside;
+    run->client = connection->peer.pid;
     connection->attends = (JobId){0};
     buf_add_bytes(&connection->reply.fields, plan->fields.data, plan->fields.length);
     server_answer_with(connection, parcel);

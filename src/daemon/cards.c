@@ -119,13 +119,29 @@ size_t cards_locks_of(const Daemon *daemon, const Claim *claim, int *fds, size_t
     return count;
 }
 
+void cards_keep_locks_for(Daemon *daemon, const Claim *claim, pid_t client)
+{
+    for (size_t i = 0; i < claim->holding_count; i++) {
+        Card *card = cards_find(daemon, claim->holdings[i].key);
+        if (card)
+            card->lent_to = proctree_identify(client);
+    }
+}
+
+static bool is_lent(Card *card)
+{
+    if (card->lent_to.born && !proctree_signal(card->lent_to, 0))
+        card->lent_to = (ProcessId){0};
+    return card->lent_to.born;
+}
+
 void cards_settle_locks(Daemon *daemon)
 {
     for (size_t i = 0; i < daemon->card_count; i++) {
         Card *card = daemon->cards[i];
         if (cards_count_runs(daemon, card->key))
             lock(daemon, card);
-        else if (!card->probing)
+        else if (!card->probing && !is_lent(card))
             fd_close(&card->lock);
     }
 }

@@ -4,6 +4,7 @@
 
 #include "daemon/core.h"
 #include "gpu/watch.h"
+#include "launch/proctree.h"
 
 struct Card {
     char *key;
@@ -21,6 +22,7 @@ struct Card {
     char *intruders; /* who computes on it outside this queue */
     int lock;        /* see card_lock.h */
     char *locked_by;
+    ProcessId lent_to; /* a client that has a copy of the lock, and no job any more */
 };
 
 /* Whether the watcher follows it. Others are always taken to be sound and free. */
@@ -40,6 +42,8 @@ void cards_update_states(Daemon *daemon);
 bool cards_lock(Daemon *daemon, const Claim *claim);
 /* Adds the locks that the claim's shepherd should hold too, and returns how many. */
 size_t cards_locks_of(const Daemon *daemon, const Claim *claim, int *fds, size_t room);
+/* While that process lives its copies would keep the locks from being taken anew, so they stay. */
+void cards_keep_locks_for(Daemon *daemon, const Claim *claim, pid_t client);
 /* After dispatching: holds the locks of just the cards that are in use. */
 void cards_settle_locks(Daemon *daemon);
 /* Looks for other queues' locks: on all idle cards, or only on those last seen locked. */

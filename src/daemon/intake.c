@@ -217,7 +217,7 @@ Outcome intake_submit(Daemon *daemon, Connection *connection, Error *error)
     AUTO(Submission) submission = {0};
     bool repeated = false;
     const Stint so_far = stint_for(connection->allowance);
-    if (!parse(&connection->request, &so_far, &submission, error))
+    if (!parse(&connection->request, &so_far, &submission, error) || !submission.jobs)
         return OUTCOME_REFUSED;
     const int64_t id = ad_int(submission.cluster, "ClusterId", 0);
     const bool attached = job_is_attached(submission.cluster);

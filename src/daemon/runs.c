@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -12,15 +11,13 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "base/token.h"
-#include "daemon/accounts.h"
 #include "daemon/attend.h"
 #include "daemon/cards.h"
 #include "daemon/confine.h"
-#include "daemon/health.h"
 #include "daemon/jobs.h"
 #include "daemon/log.h"
 #include "daemon/node.h"
-#include "launch/container_client.h"
+#include "daemon/run_end.h"
 #include "launch/parcel.h"
 #include "launch/shepherd.h"
 #include "sched/slot_ad.h"
@@ -33,13 +30,6 @@ static Run *add_run(Daemon *daemon, Job *job, const char *name, const char *boot
     return run;
 }
 
-static void stop_watching(Run *run)
-{
-    if (run->shepherd_gone)
-        event_free(TAKE(run->shepherd_gone));
-    fd_close(&run->control);
-}
-
 void runs_drop(Daemon *daemon, Run *run)
 {
     size_t at = 0;
@@ -47,7 +37,7 @@ void runs_drop(Daemon *daemon, Run *run)
         at++;
     memmove(&daemon->runs[at], &daemon->runs[at + 1], (--daemon->run_count - at) * sizeof(Run *));
     run->job->run = NULL;
-    stop_watching(run);
+    run_stop_watching(run);
     task_abandon(run->sweep);
     claim_clear(&run->claim);
     usage_clear(&run->usage);
@@ -107,138 +97,11 @@ void runs_restore(Daemon *daemon, Job *job, const Message *message)
     run->adopted = true;
 }
 
-static void finish(Run *run, RunEnd end, const char *interruption)
-{
-    Daemon *daemon = run->daemon;
-    Job *job = run->job;
-    confine_amend(run, &end);
-    end.ended = end.ended ? end.ended : time(NULL);
-    accounts_charge(daemon, run, end.ended);
-    strlist_adopt(&daemon->spent_runs, run_folder_of(run));
-    runs_drop(daemon, run);
-    jobs_run_ended(daemon, job, &end, interruption);
-}
-
-static void fail(Run *run, bool ran, HoldCode code, const char *reason)
-{
-    RunEnd end = {.ran = ran, .failed = true, .hold.code = code};
-    error_set(&end.hold.reason, "%s", reason);
-    finish(run, end, NULL);
-}
-
-/* A job that strikes down one card after another is itself the likely cause. */
-static void judge(Run *run)
-{
-    enum { STRIKE_LIMIT = 3 };
-    const char *fault;
-    if (!health_has_verdict(run->daemon, run, &fault))
-        return;
-    Ad *job = run->job->ad;
-    const int64_t strikes = ad_int(job, "AllotHardwareFaults", 0) + 1;
-    if (run->struck_by)
-        ad_set_int(job, "AllotHardwareFaults", strikes);
-    AUTO_FREE char *reason = fault ? xasprintf("its GPU failed: %s", fault) : NULL;
-    RunEnd end = *run->end;
-    end.failed = run->struck_by && strikes % STRIKE_LIMIT == 0;
-    if (end.failed)
-        error_set(&end.hold.reason, "for the third time, %s", reason);
-    finish(run, end, end.failed ? NULL : reason);
-}
-
-static void take_end(Run *run, const RunEnd *end)
-{
-    const bool failed_by_itself =
-        end->ran && !end->stopped && !end->failed && end->wait_status && !run->out_of_memory;
-    if (failed_by_itself)
-        health_check_cards_of(run->daemon, run);
-    if (!failed_by_itself || run->job->cluster->attached) {
-        finish(run, *end, NULL);
-        return;
-    }
-    run->phase = RUN_JUDGED;
-    *(run->end = NEW(RunEnd)) = *end;
-    judge(run);
-}
-
-static void sweep(void *context, Message *result)
-{
-    const Run *run = context;
-    /* Root does not act on a user's record, and has emptied the cgroup instead. */
-    if (!run->daemon->home.system)
-        proctree_end_strays(run->name, run->first_process);
-    AUTO_FREE char *folder = run_folder_of(run);
-    Error error;
-    if (!container_remove(folder, &error))
-        message_add(result, "failure", error.message);
-}
-
-static void on_swept(void *context, const Message *result)
-{
-    Run *run = context;
-    run->sweep = result ? NULL : task_start(run->daemon->base, sweep, on_swept, run);
-    if (!result)
-        return;
-    if (message_get(result, "failure"))
-        daemon_log("job %s: %s", job_id_text(run->claim.job).text, message_get(result, "failure"));
-    if (!text_equal(run->boot_id, run->daemon->boot_id))
-        finish(run, (RunEnd){.ran = true}, "the machine was restarted");
-    else
-        fail(run, true, HOLD_UNSPECIFIED,
-             "outcome unknown: the job's shepherd was killed, so its processes were ended");
-}
-
-static void start_sweep(Run *run)
-{
-    run->phase = RUN_SWEEPING;
-    run->sweep = task_start(run->daemon->base, sweep, on_swept, run);
-}
-
-static void read_end(Run *run)
-{
-    AUTO_FREE char *folder = run_folder_of(run);
-    RunEnd end;
-    if (run_folder_read_end(folder, &end)) {
-        take_end(run, &end);
-    } else if (!text_equal(run->boot_id, run->daemon->boot_id)) {
-        start_sweep(run);
-    } else if (run_folder_read_start(folder, &run->first_process, &run->shepherd)) {
-        daemon_log("the shepherd of job %s died", job_id_text(run->claim.job).text);
-        start_sweep(run);
-    } else if (run->adopted) {
-        finish(run, (RunEnd){0}, "the daemon stopped before the job had started");
-    } else {
-        fail(run, false, HOLD_CANNOT_START,
-             run->job->cluster->attached ? "its client went away before it started"
-                                         : "its shepherd was killed before it started");
-    }
-}
-
-static void on_emptied(void *context, const Message *result)
-{
-    Run *run = context;
-    run->sweep = result ? NULL : task_start(run->daemon->base, confine_end, on_emptied, run);
-    if (!result)
-        return;
-    confine_ended(run, result);
-    read_end(run);
-}
-
-static void learn_end(Run *run)
-{
-    stop_watching(run);
-    if (!run->cgroup.count) {
-        read_end(run);
-        return;
-    }
-    run->phase = RUN_SWEEPING;
-    run->sweep = task_start(run->daemon->base, confine_end, on_emptied, run);
-}
-
 static void on_shepherd_gone(evutil_socket_t fd, short what, void *context)
 {
     (void)fd;
     (void)what;
-    learn_end(context);
+    run_learn_end(context);
 }
 
 /* False with errno set. The writing end of a FIFO reports an error once it has no reader. */
@@ -326,10 +189,11 @@ static void tell_to_stop(Run *run)
     AUTO_FREE char *folder = run_folder_of(run);
     /* A client that was suspended while it waited has no shepherd to tell. */
     if (run->job->cluster->attached && run_folder_revoke(folder)) {
+        cards_keep_locks_for(run->daemon, &run->claim, run->client);
         if (run->cgroup.count)
-            learn_end(run);
+            run_learn_end(run);
         else
-            finish(run, (RunEnd){.stopped = true}, NULL);
+            run_finish(run, (RunEnd){.stopped = true}, NULL);
         return;
     }
     fd_write_all(run->control, &(char){(char)stop_signal_of(run->job)}, 1);
@@ -346,15 +210,15 @@ static void act(Run *run)
     const bool wanted = run->job->status == JOB_RUNNING;
     RunEnd failure = {.failed = true};
     if (run->phase == RUN_ASSIGNED && !wanted)
-        finish(run, (RunEnd){.stopped = true}, NULL);
+        run_finish(run, (RunEnd){.stopped = true}, NULL);
     else if (run->phase == RUN_ASSIGNED && !start_shepherd(run, &failure.hold))
-        finish(run, failure, NULL);
+        run_finish(run, failure, NULL);
     else if (run->phase == RUN_SHEPHERDED && !wanted && !run->told_to_stop)
         tell_to_stop(run);
     else if (run->phase == RUN_SHEPHERDED && run->kill_at_ms && clock_ms() >= run->kill_at_ms)
-        learn_end(run);
+        run_learn_end(run);
     else if (run->phase == RUN_JUDGED)
-        judge(run);
+        run_judge(run);
 }
 
 /* The visitor may end the run that it is given, and no other. */
@@ -394,7 +258,7 @@ static void adopt(Run *run)
     if (watch_shepherd(run, folder))
         return;
     if (errno == ENXIO || errno == ENOENT)
-        learn_end(run);
+        run_learn_end(run);
     else
         daemon_log("cannot follow the job in %s: %s", folder, strerror(errno));
 }

@@ -20,6 +20,7 @@ struct Run {
     char *name; /* of its folders: the job's id, and a token */
     char *boot_id;
     JobId inside; /* the job whose `allot run` this is; cluster 0 for none */
+    pid_t client; /* that was handed this `run` job; 0 if unknown */
     RunPhase phase;
     bool adopted; /* from an earlier daemon */
     bool told_to_stop;

@@ -268,10 +268,11 @@ void server_destroy(Server *server)
     event_free(server->acceptable);
     event_free(server->alarm);
     fd_close(&server->fd);
-    while (server->connections) {
+    for (Connection *each = server->connections, *next; each; each = next) {
+        next = each->next;
         /* Left open until the process ends, which is how `allot shutdown` knows that it has. */
-        fd_take(&server->connections->fd);
-        close_connection(server->connections);
+        fd_take(&each->fd);
+        close_connection(each);
     }
     free(server);
 }

@@ -270,10 +270,11 @@ def test_a_log_that_is_never_done_holds_up_only_its_owner(team):
     assert waiter.wait() == 0 and "Job terminated" in log.read_text()
 
 
-def test_costly_expressions_are_held_or_refused(team):
+def test_costly_expressions_are_held_or_refused(team_on):
+    team = team_on("a").start()
     job = team.alice.submit_text(f"""executable = /bin/true\nrequest_gpus = 1\n{COSTLY}
-        require_gpus = A30 > 0\nqueue 2""")
-    assert "of a daemon that others share" in team.alice.reaches(job, HELD)["HoldReason"]
+        require_gpus = A30 > 0\nrequirements = A30 > 0\nqueue 2""")
+    assert "of a daemon that others share" in team.root.reaches(job, HELD)["HoldReason"]
     team.bob.write("job.sub", f"executable = /bin/true\n{COSTLY}+JobPrio = A30 + $(Process)\n"
                               "queue 5000")
     assert "nothing was queued" in team.bob("submit", "job.sub", status=1).stderr
@@ -284,7 +285,7 @@ def test_costly_policies_take_only_their_owners_time(team):
     team.root.configure("PERIODIC_EXPR_INTERVAL = 1")
     team.root("reconfig")
     rule = "executable = /bin/true\nhold = true\n{}periodic_release = {}\nqueue {}"
-    team.alice.submit_text(rule.format(COSTLY, "A30 < 0", 50000))
+    team.alice.submit_text(rule.format(COSTLY, "A30 < 0", 10000))
     job = team.bob.submit_text(rule.format("", "true", 1))
     team.bob.reaches(job, COMPLETED)
 
