@@ -70,7 +70,7 @@ def test_an_idle_card_that_makes_no_context_goes_offline_and_comes_back(allot_on
     allot.driver.set("A", context_error=214)
     assert "context" in becomes(allot, A, "Offline")["Reason"]
     job = allot.submit("true")
-    assert "is offline" in allot.ad(job).get("AllotWaitReason", allot("why", job).stdout)
+    assert "is offline" in allot("why", job).stdout
     allot.driver.set("A", context_error=None)
     allot("wait", job)
 
@@ -81,7 +81,7 @@ def test_a_lost_card_costs_only_itself_and_returns(allot_on):
     job = allot.submit("sh", "-c", f"{gate.command}; {allot.cuda_sees} | grep GPU")
     assert allot.reaches(job, RUNNING)["AssignedGPUs"] == A
     allot.driver.set("A", fault="lost")
-    assert "lost" in becomes(allot, A, "Offline")["Reason"].lower() or "bus" in card(allot, A)["Reason"]
+    assert "lost" in becomes(allot, A, "Offline")["Reason"]
     gate.open()
     assert seen_by(allot, job) == ["B"]
     assert allot.ad(job)["NumJobStarts"] == 2
@@ -153,7 +153,7 @@ def test_an_applications_xid_changes_nothing(allot_on, xid):
     (lambda driver: driver.uncorrectable_ecc_error("A"), "ECC"),
 ])
 def test_a_job_that_the_hardware_killed_runs_again(allot_on, strike, word):
-    allot = allot_on("a", config="ALLOT_HEALTH_INTERVAL = 1")
+    allot = allot_on("a", "gpu A ecc=on", config="ALLOT_HEALTH_INTERVAL = 1")
     gate = allot.gate()
     job = allot.submit("sh", "-c", f"test -e again && exit; touch again; {gate.command}; exit 1")
     allot.reaches(job, RUNNING)

@@ -1,0 +1,235 @@
+"""`allot run` behaves like `env`: streams, terminal, folder, signals and exit status."""
+
+import fcntl
+import os
+import pty
+import select
+import signal
+import struct
+import subprocess
+import sys
+import termios
+
+import pytest
+
+from support.allot import COMPLETED, IDLE, PATIENCE, REMOVED, RUNNING, eventually, process_state
+
+
+def test_streams_folder_and_status(allot):
+    result = allot("run", "sh", "-c", "cat; pwd; echo oops >&2; exit 7", input="x\n", status=7)
+    assert (result.stdout, result.stderr) == (f"x\n{allot.folder}\n", "oops\n")
+    assert allot.reaches("1.0", COMPLETED)["ExitCode"] == 7
+
+
+@pytest.mark.parametrize("form", [["run"], ["submit", "--"]])
+def test_words_and_variables_are_bytes(allot, form):
+    words = ["", "a b", "it's", '"', "$(Cluster)", "$$(Memory)", "\\", "a\nb", "\udcff", "-g", "*"]
+    script = 'printf "[%s]" "$ODD" "$@" > words; echo >> words'
+    allot(*form, "sh", "-c", script, "sh", *words, env={"ODD": "$$(X) 'y'\n\udcfe;z"})
+    allot("wait", "1")
+    assert (allot.folder / "words").read_bytes() == os.fsencode(
+        "".join(f"[{word}]" for word in ["$$(X) 'y'\n\udcfe;z", *words]) + "\n")
+
+
+def test_it_inherits_descriptors_umask_and_ignored_signals_and_nothing_of_allots(allot):
+    probe = 'umask; ls /proc/$$/fd; grep SigIgn /proc/$$/status; echo "$0"'
+
+    def shown(launcher):
+        return subprocess.check_output(
+            ["sh", "-c", f"umask 027; trap '' HUP; exec 3</dev/null 7</dev/null; "
+                         f"exec {launcher} sh -c '{probe}'"],
+            env=allot.environment, stdin=subprocess.DEVNULL, text=True)
+
+    assert shown("allot run") == shown("env")
+
+
+@pytest.mark.parametrize("words, status, cause", [
+    (["no-such-program"], 127, "no-such-program"),
+    (["/etc/passwd"], 126, "/etc/passwd"),
+    (["./broken"], 127, "interpreter"),
+    ([], 125, "name a command"),
+    (["--memory", "8", "true"], 125, "unit"),
+    (["--gpu", "2", "true"], 125, "--gpus"),
+    (["-g", "5", "true"], 125, "needs 5 GPUs; this machine has 4"),
+    (["--cpus", "17", "true"], 125, "needs 17 CPUs; this machine has 16"),
+    (["--min-gpu-memory", "80G", "true"], 125, "needs 81920 MB"),
+    (["--require", "Capability >= 9", "true"], 125, "Capability is 7.5"),
+])
+def test_its_own_failures(allot, words, status, cause):
+    allot.write("broken", "#!/no/such/shell\n").chmod(0o755)
+    refusal = allot("run", *words, status=status).stderr
+    assert cause in refusal and refusal.count("\n") == 1
+    assert allot.ads("q") == []
+
+
+def test_it_dies_of_the_signal_that_killed_the_job(allot):
+    allot("run", "sh", "-c", "kill -SEGV $$", status=-signal.SIGSEGV)
+
+
+COUNT_SIGNALS = """
+import signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGRTMIN, signal.SIGRTMAX])
+print("ready", flush=True)
+count = 0
+while signal.sigwait([signal.SIGRTMIN, signal.SIGRTMAX]) == signal.SIGRTMIN:
+    count += 1
+print(count)
+"""
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_a_signal_reaches_the_job_once(allot, send):
+    client = allot.start("run", sys.executable, "-c", COUNT_SIGNALS, start_new_session=True)
+    assert client.stdout.readline() == "ready\n"
+    send(client.pid, signal.SIGRTMIN)  # These queue, so a second copy would be counted.
+    os.kill(client.pid, signal.SIGRTMAX)
+    assert client.communicate()[0] == "1\n"
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_the_job_ends_with_its_client(allot, send):
+    client = allot.start("run", "sh", "-c", "setsid sleep 600 & echo $!; wait",
+                         start_new_session=True)
+    child = int(client.stdout.readline())
+    send(client.pid, signal.SIGKILL)
+    allot("wait", "1", status=1)
+    assert not process_state(child)
+    assert allot.ad("1.0")["JobStatus"] == REMOVED and allot.ads("q") == []
+
+
+def test_it_runs_on_without_the_daemon(allot):
+    client = allot.start("run", "sh", "-c", "echo ready; read line; exit 4", stdin=subprocess.PIPE)
+    assert client.stdout.readline() == "ready\n"
+    allot.kill_daemon()
+    assert allot.ad("1.0")["JobStatus"] == RUNNING
+    allot.kill_daemon()
+    client.communicate("\n")
+    assert client.returncode == allot.reaches("1.0", COMPLETED)["ExitCode"] == 4
+
+
+def waiting_client(allot):
+    holder = allot.submit(*allot.gate().words, options=["-g", 4])
+    client = allot.start("run", "touch", "ran")
+    assert f"waits for 1 GPU, held by job {holder}" in client.stderr.readline()
+    assert allot.ad("2.0")["JobStatus"] == IDLE
+    return client
+
+
+def test_a_client_that_gives_up_waiting_leaves_nothing(allot):
+    client = waiting_client(allot)
+    client.send_signal(signal.SIGINT)
+    assert client.wait() == -signal.SIGINT
+    allot.reaches("2.0", REMOVED)
+
+
+def test_removal_tells_a_waiting_client(allot):
+    client = waiting_client(allot)
+    allot("rm", "2")
+    assert "was removed" in client.communicate()[1] and client.returncode == 125
+
+
+def test_a_suspended_client_can_be_removed_after_its_turn_has_come(allot):
+    client = waiting_client(allot)
+    client.send_signal(signal.SIGSTOP)
+    allot("rm", "1")
+    allot.reaches("2.0", RUNNING)
+    allot("rm", "2")
+    allot("run", "-g", 4, "true")
+    client.send_signal(signal.SIGCONT)
+    assert client.wait() == 125 and not (allot.folder / "ran").exists()
+
+
+def test_a_time_limit_ends_it_and_says_so(allot):
+    result = allot("run", "--time", "1s", "sleep", "600", status=-signal.SIGTERM)
+    assert "exceeded allowed execute duration" in result.stderr
+
+
+def test_inside_a_job_it_runs_if_it_can_and_is_refused_if_it_could_only_wait(allot):
+    inner = allot("run", "-g", 3, "allot", "run", allot.driver.cuda_sees).stdout
+    assert allot.driver.labels(inner.split()) == ["G3"]
+    refusal = allot("run", "-g", 2, "allot", "run", "allot", "run", "-g", 2, "true", status=125)
+    assert "wait for ever" in refusal.stderr
+
+
+def test_inside_a_job_it_goes_ahead_of_a_job_that_waits_for_the_whole_machine(allot):
+    gate = allot.gate()
+    outer = allot.submit("sh", "-c", f"{gate.command}; allot run true")
+    large = allot.submit("true", options=["-g", 4])
+    gate.open()
+    allot("wait", outer, large)
+
+
+class Terminal:
+    """An interactive shell on a terminal of its own."""
+
+    def __init__(self, allot):
+        self.pid, self.fd = pty.fork()
+        if self.pid == 0:
+            os.chdir(allot.folder)
+            os.execve("/bin/bash", ["bash", "--norc"],
+                      {**allot.environment, "PS1": "${ALLOT_JOB_ID:-outer}> ", "TERM": "dumb"})
+        self.unread = ""
+        self.expect("outer> ")
+
+    def expect(self, text):
+        while text not in self.unread:
+            assert select.select([self.fd], [], [], PATIENCE)[0], (text, self.unread)
+            self.unread += os.read(self.fd, 4096).decode()
+        self.unread = self.unread.partition(text)[2]
+
+    def type(self, keys, *expected):
+        os.write(self.fd, keys.encode())
+        for text in expected:
+            self.expect(text)
+
+    def close(self):
+        os.close(self.fd)
+        os.waitpid(self.pid, 0)
+
+
+@pytest.fixture
+def terminal(allot):
+    shell = Terminal(allot)
+    yield shell
+    shell.close()
+
+
+SLEEPER = "sh -c 'echo $$ > pid; echo sleep$((1+1)); exec sleep 600'"
+
+
+def test_a_shell_has_job_control_and_the_terminals_size(terminal):
+    terminal.type("allot run bash --norc\n", "1.0> ")
+    terminal.type(f"{SLEEPER}\n", "sleep2")
+    terminal.type("\x03", "1.0> ")
+    terminal.type(f"{SLEEPER}\n", "sleep2")
+    terminal.type("\x1a", "Stopped", "1.0> ")
+    terminal.type("kill -9 %1; wait; trap 'echo size$((1+1))' WINCH\n", "1.0> ")
+    fcntl.ioctl(terminal.fd, termios.TIOCSWINSZ, struct.pack("HHHH", 33, 111, 0, 0))
+    terminal.type("stty size\n", "size2", "33 111", "1.0> ")
+    terminal.type("suspend\n", "Stopped", "outer> ")
+    terminal.type("fg\n", "1.0> ")
+    terminal.type("exit 9\n", "outer> ")
+    terminal.type("echo status$?\n", "status9")
+
+
+def test_the_keyboard_stops_continues_and_interrupts_a_command(allot, terminal):
+    terminal.type(f"allot run {SLEEPER}\n", "sleep2")
+    pid = int(allot.read("pid"))
+    terminal.type("\x1a", "Stopped", "outer> ")
+    assert process_state(pid) == "T"
+    terminal.type("fg\n")
+    eventually(lambda: process_state(pid) == "S")
+    terminal.type("\x03", "outer> ")
+    terminal.type("echo status$?\n", "status130")
+
+
+def test_a_job_in_its_own_group_can_still_read_the_terminal(terminal):
+    terminal.type("allot run timeout 600 sh -c 'echo ask$((1+1)); read x; echo got$x'\n", "ask2")
+    terminal.type("it\n", "gotit", "outer> ")
+
+
+def test_closing_the_terminal_ends_the_job(allot):
+    shell = Terminal(allot)
+    shell.type(f"allot run {SLEEPER}\n", "sleep2")
+    shell.close()
+    assert allot.reaches("1.0", COMPLETED)["ExitSignal"] == signal.SIGHUP
