@@ -1,6 +1,7 @@
 #include "launch/attachment.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -62,6 +63,21 @@ bool attachment_serve(Attachment *attachment)
     if (attachment->job > 0 && signal > 0 && signal < NSIG)
         pass_on(attachment, (int)signal);
     return true;
+}
+
+int64_t attachment_follow_group(Attachment *attachment)
+{
+    enum { FIRST_LOOK_MS = 5, LAST_LOOK_MS = 5000 };
+    /* In a pipeline, the others may need the terminal. */
+    struct stat output;
+    if (attachment->link < 0 || !attachment->job || attachment->look_after_ms > LAST_LOOK_MS ||
+        getpgrp() != attachment->client ||
+        (fstat(STDOUT_FILENO, &output) == 0 && S_ISFIFO(output.st_mode)))
+        return NO_DEADLINE;
+    attachment->look_after_ms = 2 * attachment->look_after_ms + FIRST_LOOK_MS;
+    if (has_own_group(attachment) && lend_terminal(attachment))
+        kill(-attachment->job, SIGCONT);
+    return clock_ms() + attachment->look_after_ms;
 }
 
 void attachment_job_stopped(Attachment *attachment, int signal)

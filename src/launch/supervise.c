@@ -111,8 +111,10 @@ static void wait_for_news(Supervisor *supervisor)
     struct pollfd sources[] = {{supervisor->signals, POLLIN},
                                {supervisor->control, POLLIN},
                                {supervisor->attachment.link, POLLIN}};
-    poll(sources, COUNT_OF(sources),
-         clock_poll_timeout(earlier(supervisor->terminate_at, supervisor->kill_at)));
+    const int64_t next_signal = earlier(supervisor->terminate_at, supervisor->kill_at);
+    poll(
+        sources, COUNT_OF(sources),
+        clock_poll_timeout(earlier(next_signal, attachment_follow_group(&supervisor->attachment))));
     hear_signals(supervisor, true);
     unsigned char signal;
     if (sources[1].revents && read(supervisor->control, &signal, 1) == 1 && signal < NSIG)

@@ -136,7 +136,8 @@ def test_a_suspended_client_can_be_removed_after_its_turn_has_come(allot):
     allot("rm", "2")
     allot("run", "-g", 4, "true")
     client.send_signal(signal.SIGCONT)
-    assert client.wait() == 125 and not (allot.folder / "ran").exists()
+    assert "removed before it could start" in client.communicate()[1]
+    assert client.returncode == 125 and not (allot.folder / "ran").exists()
 
 
 def test_a_time_limit_ends_it_and_says_so(allot):
