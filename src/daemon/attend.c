@@ -1,6 +1,5 @@
 #include "daemon/attend.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 
 #include "base/clock.h"
@@ -11,7 +10,6 @@
 #include "daemon/jobs.h"
 #include "daemon/node.h"
 #include "daemon/runs.h"
-#include "launch/parcel.h"
 
 /* A wait shorter than this is not worth a line on the job's standard error. */
 enum { QUIET_WAIT_MS = 1000 };
@@ -145,21 +143,7 @@ void attend_grant(Run *run, const Message *plan, int parcel)
     run->client = connection->peer.pid;
     connection->attends = (JobId){0};
     buf_add_bytes(&connection->reply.fields, plan->fields.data, plan->fields.length);
-    connection->granted = run->claim.job;
-    fd_close(&connection->parcel);
-    connection->parcel = fcntl(parcel, F_DUPFD_CLOEXEC, 0);
     server_answer_with(connection, parcel);
-}
-
-void attend_revoke(const Run *run)
-{
-    for (Connection *each = NULL; (each = server_next(run->daemon->server, each));) {
-        int held[PARCEL_LIMIT];
-        size_t count =
-            each->granted.cluster == run->claim.job.cluster ? parcel_unpack(each->parcel, held) : 0;
-        while (count)
-            fd_close(&held[--count]);
-    }
 }
 
 void attend_leave(Daemon *daemon, Connection *connection)

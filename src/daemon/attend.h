@@ -10,8 +10,6 @@ bool attend_admits(Daemon *daemon, Connection *connection, const Ad *job, Error 
 Outcome attend_begin(Daemon *daemon, Connection *connection, JobId id, Error *error);
 /* Hands the client its shepherd's plan and parcel, which is taken over. */
 void attend_grant(Run *run, const Message *plan, int parcel);
-/* Empties a parcel that the client has not opened, since the cards' locks are in it. */
-void attend_revoke(const Run *run);
 /* For any connection that closes. */
 void attend_leave(Daemon *daemon, Connection *connection);
 /* Removes the jobs whose clients have not come back to a new daemon. */

@@ -189,7 +189,6 @@ static void tell_to_stop(Run *run)
     AUTO_FREE char *folder = run_folder_of(run);
     /* A client that was suspended while it waited has no shepherd to tell. */
     if (run->job->cluster->attached && run_folder_revoke(folder)) {
-        attend_revoke(run);
         cards_keep_locks_for(run->daemon, &run->claim, run->client);
         if (run->cgroup.count)
             run_learn_end(run);

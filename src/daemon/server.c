@@ -37,7 +37,6 @@ static void close_connection(Connection *connection)
     event_free(connection->writable);
     fd_close(&connection->fd);
     fd_close(&connection->fd_to_pass);
-    fd_close(&connection->parcel);
     message_clear(&connection->request);
     message_clear(&connection->reply);
     selection_clear(&connection->awaited);
@@ -216,7 +215,7 @@ static void on_acceptable(evutil_socket_t listener, short what, void *context)
     if (fd < 0)
         return;
     Connection *connection = NEW(Connection);
-    *connection = (Connection){server->daemon, .parcel = -1, .fd_to_pass = -1};
+    *connection = (Connection){server->daemon, .fd_to_pass = -1};
     connection->readable = event_new(base, fd, EV_READ | EV_PERSIST, on_readable, connection);
     connection->writable = event_new(base, fd, EV_WRITE, on_writable, connection);
     connection->fd = fd_take(&fd);

@@ -28,9 +28,7 @@ struct Connection {
     int reserved_cluster;
     Selection awaited;
     int64_t awaited_scan;
-    JobId attends; /* its `run` job; cluster 0 for none */
-    JobId granted; /* the same, once it has been sent `parcel` */
-    int parcel;
+    JobId attends;      /* its `run` job; cluster 0 for none */
     JobId inside;       /* the running job that it is a part of; likewise */
     int explained_scan; /* whether a scan was in when it was told why it waits; -1 if untold */
 

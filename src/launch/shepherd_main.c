@@ -94,7 +94,7 @@ int main(int argc, char **argv)
     fd_close(&parcel);
     int link = argc == 3 ? inherited_fd(argv[2]) : -1;
     AUTO(Message) plan = {0};
-    if (link < 0 || !message_receive(link, &plan, NO_DEADLINE, NULL) ||
+    if (!held_count || link < 0 || !message_receive(link, &plan, NO_DEADLINE, NULL) ||
         !message_get(&plan, "folder") || !message_get(&plan, "scratch") ||
         !message_get(&plan, "program")) {
         fputs("shepherd: only allot itself starts this program\n", stderr);
@@ -103,10 +103,7 @@ int main(int argc, char **argv)
     if (!message_get_int(&plan, "attached", 0))
         fd_close(&link);
     RunEnd end = {0};
-    if (held_count)
-        run_job(&plan, held[0], &link, &end);
-    else
-        end.failed = !error_set(&end.hold.reason, "the job was removed before it could start");
+    run_job(&plan, held[0], &link, &end);
     report(&plan, held, held_count, link, &end);
     return EXIT_SUCCESS;
 }
