@@ -75,6 +75,7 @@ const Knob knobs[] = {
     {"ALLOT_HARMLESS_XIDS", "STARTD", NULL, "the Xids that leave a card in service"},
     {"ALLOT_IDLE_GPU_WARNING", "STARTD", "1800", "seconds before a job's idle GPU is flagged"},
     {"ALLOT_MAX_GPUS_PER_USER", "SCHEDD", NULL, "the most GPUs that one user may have at once"},
+    {"ALLOT_HISTORY_LIMIT", "SCHEDD", "100000", "ended jobs to keep, with their output"},
     {"ALLOT_KILL_GRACE", "STARTER", "10", "seconds from a job's SIGTERM to its SIGKILL"},
     {"ALLOT_IDLE_TIMEOUT", "SCHEDD", "300", "seconds before an idle on-demand daemon exits"},
 

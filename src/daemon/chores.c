@@ -13,6 +13,7 @@
 #include "daemon/jobs.h"
 #include "daemon/log.h"
 #include "daemon/node.h"
+#include "daemon/prune.h"
 #include "daemon/runs.h"
 #include "daemon/server.h"
 
@@ -105,6 +106,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     if (chores->ticks % CLIENT_RETURN_SECONDS == 0)
         attend_remove_deserted(daemon);
     daemon->commit_wanted = daemon->logbook.count > 0;
+    prune_history(daemon);
     health_tick(daemon);
     leave_if_unneeded(chores);
 }

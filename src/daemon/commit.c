@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "base/files.h"
-#include "daemon/confine.h"
 #include "daemon/jobs.h"
 #include "daemon/log.h"
+#include "daemon/prune.h"
 #include "daemon/runs.h"
 
 typedef struct {
@@ -75,7 +75,7 @@ static void store_job(Store *store, const Job *job)
 static void mark_stored(Daemon *daemon)
 {
     Queue *queue = &daemon->queue;
-    confine_remove_checkpoints(daemon);
+    prune_checkpoints(daemon);
     for (size_t i = 0; i < queue->changed_count; i++) {
         Job *job = queue->changed[i];
         job->changed = false;

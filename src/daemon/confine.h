@@ -21,6 +21,3 @@ TaskWork confine_end;
 void confine_ended(Run *run, const Message *result);
 /* Corrects the shepherd's account by what the daemon itself knows. */
 void confine_amend(const Run *run, RunEnd *end);
-
-/* Removes the checkpoints of the jobs that have just left the queue, each as its owner. */
-void confine_remove_checkpoints(Daemon *daemon);

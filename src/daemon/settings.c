@@ -116,6 +116,7 @@ Settings *settings_load(const StrList *environment, const char *folder, bool sys
         config_int(config, "MAX_JOBS_PER_OWNER", 0, INT32_MAX, &settings->jobs_per_user, error) &&
         config_int(config, "ALLOT_MAX_GPUS_PER_USER", 0, INT32_MAX, &settings->gpus_per_user,
                    error) &&
+        config_int(config, "ALLOT_HISTORY_LIMIT", 0, INT64_MAX, &settings->history_limit, error) &&
         read_watch(settings, error);
     settings->fingerprint = loaded ? config_fingerprint(config) : 0;
     return loaded ? TAKE(settings) : NULL;

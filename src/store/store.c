@@ -175,3 +175,31 @@ bool store_read_history(Store *store, HistorySpan *span, int64_t limit, EndedVis
         *span = HISTORY_SPAN_EMPTY;
     return rows_succeeded(&rows, error);
 }
+
+bool store_prune_history(Store *store, int64_t kept, int64_t batch,
+                         void (*visit)(void *context, JobId id, const char *owner), void *context,
+                         Error *error)
+{
+    AUTO(Rows) rows = rows_of(store,
+                              "SELECT serial, cluster, proc, owner"
+                              " FROM history CROSS JOIN clusters ON clusters.id = cluster"
+                              " WHERE serial <= (SELECT max(serial) FROM history) - ?"
+                              " ORDER BY serial LIMIT ?",
+                              PARAMETERS({kept}, {batch}));
+    int64_t last = 0;
+    while (rows_next(&rows)) {
+        last = rows_number(&rows, 0);
+        visit(context, (JobId){rows_number(&rows, 1), rows_number(&rows, 2)}, rows_text(&rows, 3));
+    }
+    if (last && rows_succeeded(&rows, error)) {
+        database_write(store,
+                       "DELETE FROM clusters"
+                       " WHERE id IN (SELECT cluster FROM history WHERE serial <= ?1)"
+                       " AND NOT EXISTS (SELECT 1 FROM jobs WHERE cluster = id)"
+                       " AND NOT EXISTS (SELECT 1 FROM history WHERE cluster = id AND serial > ?1)",
+                       PARAMETERS({last}));
+        database_write(store, "DELETE FROM history WHERE serial <= ?", PARAMETERS({last}));
+        return true;
+    }
+    return rows_succeeded(&rows, error);
+}

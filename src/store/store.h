@@ -77,3 +77,9 @@ typedef void EndedVisitor(void *context, const EndedJob *job);
 /* Visits up to `limit` jobs from the end of the span, latest first, and takes them off it. */
 bool store_read_history(Store *store, HistorySpan *span, int64_t limit, EndedVisitor *visit,
                         void *context, Error *error);
+
+/* Adds to the transaction the removal of up to `batch` of the oldest ended jobs, beyond the latest
+ * `kept`, and of each cluster that then has no job left. The visitor sees each of those jobs. */
+bool store_prune_history(Store *store, int64_t kept, int64_t batch,
+                         void (*visit)(void *context, JobId id, const char *owner), void *context,
+                         Error *error);

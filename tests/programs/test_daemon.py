@@ -1,5 +1,6 @@
 """The daemon's life: started on demand, private, gone when idle, and outlived by its jobs."""
 
+import contextlib
 import os
 import signal
 import socket
@@ -256,3 +257,18 @@ def test_a_garbled_request_is_refused_and_a_silent_client_delays_nobody(allot, s
         allot("run", "true")
     os.close(folder)
     assert starts(allot) == 1
+
+
+def test_the_oldest_history_and_its_output_are_pruned_and_no_id_is_used_again(allot_on):
+    allot = allot_on("a", config="ALLOT_HISTORY_LIMIT = 3")
+    allot.submit("echo", "alone")
+    allot.submit("echo", "$(Process)", options=["-queue", 4])
+    allot.reaches("2.3", COMPLETED)
+    eventually(lambda: sorted(path.name for path in allot.home.glob("output/*.out")) == [
+        "2.1.out", "2.2.out", "2.3.out"], "old output to go")
+    assert allot("history", "-af", "ClusterId", "ProcId").stdout == "2 3\n2 2\n2 1\n"
+    assert allot("logs", "2.1").stdout == "1\n"
+    allot("shutdown")
+    with contextlib.closing(sqlite3.connect(allot.home / "queue.db")) as database:
+        assert database.execute("SELECT id FROM clusters").fetchall() == [(2,)]
+    assert allot.submit("true") == "3.0"
