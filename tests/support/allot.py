@@ -163,6 +163,10 @@ class Allot:
                 return pid
         return None
 
+    def shepherd_of(self, job):
+        fields = next(self.home.glob(f"runs/{job}-*/started")).read_bytes()[4:].split(b"\0")
+        return int(fields[fields.index(b"shepherd_pid") + 1])
+
     def kill_daemon(self):
         pid = self.daemon_pid
         os.kill(pid, signal.SIGKILL)

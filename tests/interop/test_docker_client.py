@@ -1,0 +1,111 @@
+"""Docker's real client, against an engine that the test serves. No real engine is reached."""
+
+import os
+import shutil
+import signal
+import tempfile
+
+import pytest
+
+from support.allot import HELD, REMOVED, eventually
+from support.docker_engine import IMAGE, Engine
+
+IN_IMAGE = ["--image", IMAGE]
+
+
+@pytest.fixture
+def engine():
+    """pytest's own folders have paths that are too long for a socket."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        engine = Engine(f"{folder}/socket")
+        yield engine
+        engine.close()
+
+
+@pytest.fixture
+def docker(conda, engine):
+    program = shutil.which("docker", path=conda / "bin")
+    assert program, f"{conda} lacks Docker's client: see tests/interop/conda-packages.txt"
+    return f"{program} --host={engine.address}"
+
+
+@pytest.fixture
+def allot(docker, allot_on):
+    return allot_on("a", "b", config=f"DOCKER = {docker}\nALLOT_KILL_GRACE = 1")
+
+
+def test_what_the_engine_is_asked_for(allot, engine):
+    folder = allot.folder / 'a,b:"c"'
+    folder.mkdir()
+    odd = {"KEY": "two\nlines", "SPACED": ' a "b" '}
+    result = allot("run", *IN_IMAGE, "-g", 2, "--memory", "16G", "sh", "-c",
+                   f"cat; {allot.cuda_sees}; exit 3", input="in\n", status=3, cwd=folder, env=odd)
+    ids = sorted([allot.driver.id("A"), allot.driver.id("B")])
+    assert sorted(result.stdout.split()) == [*ids, "in"] and not engine.containers
+
+    request = engine.latest.request
+    host = request["HostConfig"]
+    gpus, = host["DeviceRequests"]
+    assert sorted(gpus["DeviceIDs"]) == ids and gpus["Count"] == 0
+    assert sorted(device["PathOnHost"] for device in host["Devices"]) == [
+        "/dev/nvidia-uvm", "/dev/nvidia0", "/dev/nvidia1", "/dev/nvidiactl"]
+    assert host["ShmSize"] == host["Memory"] == 16 << 30 and host["Init"]
+    assert request["User"] == f"{os.getuid()}:{os.getgid()}" and request["Entrypoint"] == [""]
+    assert host["Mounts"][0]["Source"] == host["Mounts"][0]["Target"] == str(folder)
+    assert request["WorkingDir"] == str(folder)
+    assert {f"{name}={value}" for name, value in odd.items()} <= set(request["Env"])
+
+
+def test_an_engine_that_takes_cdi(allot, engine):
+    card = allot.driver.id("B")
+    folder = allot.driver.sysroot / "var/run/cdi"
+    folder.mkdir(parents=True)
+    (folder / "nvidia.yaml").write_text(f"kind: nvidia.com/gpu\ndevices:\n- name: {card}\n")
+    for engine.cdi_folders, expected in (([], ("", [card])),
+                                         (["/var/run/cdi"], ("cdi", [f"nvidia.com/gpu={card}"]))):
+        allot("run", *IN_IMAGE, "--min-gpu-memory", "50G", "true")
+        request, = engine.latest.request["HostConfig"]["DeviceRequests"]
+        assert (request["Driver"], request["DeviceIDs"]) == expected
+
+
+def test_an_image_that_cannot_be_had_holds_the_job(allot):
+    job = allot.submit_text("universe = docker\ndocker_image = absent\nqueue")
+    assert "pull access denied" in allot.reaches(job, HELD)["HoldReason"]
+
+
+def test_a_removed_job_is_warned_and_then_killed(allot, engine):
+    script = "trap 'echo >warned' TERM; echo >up; while :; do sleep .05; done"
+    job = allot.submit("sh", "-c", script, options=IN_IMAGE)
+    allot.read("up")
+    allot.kill_daemon()
+    allot("rm", job)
+    eventually(lambda: not engine.containers, "the removal")
+    assert allot.read("warned") and engine.latest.process.returncode == -signal.SIGKILL
+    allot.reaches(job, REMOVED)
+
+
+def test_a_new_daemon_removes_the_container_of_a_dead_shepherd(allot, engine):
+    """With no variable to be known by, only the engine can find its process."""
+    job = allot.submit("env", "-i", "sh", "-c", "echo >up; exec sleep 1000", options=IN_IMAGE)
+    allot.read("up")
+    allot.kill_daemon()
+    os.kill(allot.shepherd_of(job), signal.SIGKILL)
+    assert engine.latest.process.poll() is None
+    assert "outcome unknown" in allot.reaches(job, HELD)["HoldReason"]
+    assert not engine.containers and engine.latest.process.returncode == -signal.SIGKILL
+
+
+def test_the_engines_child_counts_as_the_jobs_and_not_as_an_intruder(allot):
+    job = allot.submit("sh", "-c", f"{allot.cuda_sees} --hold 500 --until done", options=IN_IMAGE)
+    eventually(lambda: allot.ad(job).get("GPUsMemoryUsage") == 500, "the job's usage")
+    assert sorted(card["State"] for card in allot.ads("gpus")) == ["Busy", "Free"]
+    allot.write("done", "")
+    allot("wait", job)
+
+
+def test_a_script_that_starts_its_own_container_on_all_gpus(allot, docker, engine):
+    allot.script("job", f"{docker} run --rm --gpus all --workdir / "
+                 f"--env CUDA_VISIBLE_DEVICES=$_CONDOR_AssignedGPUs {IMAGE} env {allot.cuda_sees}")
+    allot("wait", allot.submit_text(
+        "executable = job\noutput = out\nrequest_gpus = 1\ngpus_minimum_memory = 50GB\nqueue"))
+    assert allot.driver.labels(allot.read("out").split()) == ["B"]
