@@ -194,3 +194,11 @@ def test_the_real_programs_failure_is_passed_on(desk, to_pool):
     desk.write("job.sub", "executable = missing\nqueue\n")
     result = to_pool("job.sub")
     assert result.status == 1 and "Can't access executable" in result.err
+
+
+@pytest.mark.parametrize("image, attribute", [
+    ("pytorch/pytorch", "DockerImage"), ("docker://torch", "ContainerImage")])
+def test_an_image_reaches_the_real_program(to_pool, image, attribute):
+    job, = to_pool("--image", image, "--", "only-in-the-image", "x").jobs
+    assert (job[attribute], job["Cmd"]) == (f'"{image}"', '"/usr/bin/env"')
+    assert job["Arguments"] == '"only-in-the-image x"'
