@@ -106,6 +106,24 @@ static bool is_given_to(const LogbookEntry *entry, const LogbookWriter *writer)
            (!writer->owner || text_equal(entry->owner, writer->owner));
 }
 
+/* Entries that are in doubt come before the rest, and a log's are judged together. */
+static bool write_entry(const LogbookWriter *writer, const LogbookEntry *entry, StrList *replayed,
+                        Error *error)
+{
+    if (entry->mode == EVENT_LOG_APPEND)
+        return event_log_append(entry->path, buf_text(&entry->text), EVENT_LOG_APPEND, error);
+    if (strlist_contains(replayed, entry->path))
+        return true;
+    strlist_add(replayed, entry->path);
+    AUTO(Buf) events = {0};
+    const LogbookEntry *const end = writer->logbook->entries + writer->logbook->count;
+    for (const LogbookEntry *each = entry; each < end; each++)
+        if (each->mode == EVENT_LOG_REPLAY && is_given_to(each, writer) &&
+            text_equal(each->path, entry->path))
+            buf_add(&events, buf_text(&each->text));
+    return event_log_append(entry->path, buf_text(&events), EVENT_LOG_REPLAY, error);
+}
+
 /* The result names the logs that are full, with the first entry that each has refused. */
 static void write_entries(void *context, Message *result)
 {
@@ -115,12 +133,13 @@ static void write_entries(void *context, Message *result)
         message_add(result, "failure", error.message);
         return;
     }
+    AUTO(StrList) replayed = {0};
     for (size_t i = 0; i < writer->logbook->count; i++) {
         const LogbookEntry *entry = &writer->logbook->entries[i];
         AUTO_FREE char *full = xasprintf("full:%s", entry->path);
         /* Later events must not overtake the ones that wait. */
         if (!is_given_to(entry, writer) || message_get(result, full) ||
-            event_log_append(entry->path, buf_text(&entry->text), entry->mode, &error))
+            write_entry(writer, entry, &replayed, &error))
             continue;
         if (errno == ENOSPC || errno == EDQUOT)
             message_add_int(result, full, entry->serial);

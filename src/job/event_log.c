@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "job/event_replay.h"
 #include "job/slot_macros.h"
 
 enum { LOCK_PATIENCE_MS = 20, READ_SIZE = 1 << 16 };
@@ -89,37 +90,6 @@ EventReadState event_reader_next(EventReader *reader, Event *event, Error *error
     return EVENT_READ_ONE;
 }
 
-/* Adds the events that the log lacks, in their order. */
-static bool find_missing(const char *path, const char *events, Buf *missing, Error *error)
-{
-    AUTO(StrList) pending = {0};
-    AUTO(StrList) sorted = {0};
-    AUTO(StrList) present = {0};
-    Event event;
-    for (const char *end = events + strlen(events);
-         event_parse(events, (size_t)(end - events), &event); events = event.text + event.length)
-        strlist_adopt(&pending, xstrndup(event.text, event.length));
-    if (!pending.count)
-        return true;
-    strlist_add_all(&sorted, &pending);
-    strlist_sort(&sorted);
-
-    AUTO(EventReader) reader = {.fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
-    if (reader.fd < 0)
-        return error_system(error, "cannot read");
-    EventReadState state;
-    while ((state = event_reader_next(&reader, &event, error)) == EVENT_READ_ONE) {
-        AUTO_FREE char *text = xstrndup(event.text, event.length);
-        if (strlist_sorted_contains(&sorted, text))
-            strlist_adopt(&present, TAKE(text));
-    }
-    strlist_sort(&present);
-    for (size_t i = 0; i < pending.count; i++)
-        if (!strlist_sorted_contains(&present, pending.items[i]))
-            buf_add(missing, pending.items[i]);
-    return state != EVENT_READ_FAILED;
-}
-
 /* HTCondor's writers lock the whole file, where they lock at all. One append is whole anyway, so a
  * lock that someone sits on is not worth a stalled queue. */
 static void try_to_lock(int fd)
@@ -159,7 +129,7 @@ bool event_log_append(const char *path, const char *events, EventLogMode mode, E
     if (S_ISREG(status.st_mode))
         try_to_lock(fd);
     if (S_ISREG(status.st_mode) && mode == EVENT_LOG_REPLAY) {
-        if (!find_missing(path, events, &missing, error))
+        if (!event_replay_find_missing(path, events, &missing, error))
             return error_wrap(error, "%s", path);
         events = buf_text(&missing);
     }

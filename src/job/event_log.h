@@ -22,7 +22,7 @@ char *event_log_path(const Ad *job);
 
 typedef enum {
     EVENT_LOG_APPEND,
-    /* After a crash: leaves out each event whose very text the log already has. */
+    /* After a crash: leaves out those that were written. Give it all that are in doubt at once. */
     EVENT_LOG_REPLAY,
 } EventLogMode;
 

@@ -10,6 +10,9 @@
 
 #define SUBMITTED "000 (001.000.000) 2026-01-01 00:00:00 Job submitted from host: <>\n...\n"
 #define ABORTED "009 (001.000.000) 2026-01-01 00:00:01 Job was aborted.\n...\n"
+#define HELD "012 (001.000.000) 2026-01-01 00:00:00 Job was held.\n...\n"
+#define RELEASED "013 (001.000.000) 2026-01-01 00:00:00 Job was released.\n...\n"
+#define OTHER "012 (001.001.000) 2026-01-01 00:00:00 Job was held.\n...\n"
 
 static void assert_event(EventType type, const Ad *job, const char *expected)
 {
@@ -68,6 +71,25 @@ TEST(a_replay_adds_only_what_is_missing)
     }
 }
 
+TEST(a_replay_tells_apart_events_with_one_text)
+{
+    static const struct {
+        const char *log, *in_doubt, *added;
+    } cases[] = {
+        {HELD RELEASED, HELD, HELD},
+        {HELD RELEASED HELD OTHER, HELD, ""},
+        {HELD RELEASED, RELEASED OTHER HELD, OTHER HELD},
+        {HELD, HELD RELEASED HELD, RELEASED HELD},
+        {HELD OTHER RELEASED HELD, HELD OTHER RELEASED HELD, ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        put_file("log", cases[i].log);
+        assert_true(event_log_append("log", cases[i].in_doubt, EVENT_LOG_REPLAY, NULL));
+        AUTO_FREE char *expected = xasprintf("%s%s", cases[i].log, cases[i].added);
+        assert_file("log", expected);
+    }
+}
+
 TEST(a_full_disk_leaves_no_half_event)
 {
     put_file("log", SUBMITTED);
@@ -117,6 +139,7 @@ int main(void)
         in_scratch(a_reason_makes_no_line_and_no_heading),
         in_scratch(the_path_is_within_the_jobs_folder),
         in_scratch(a_replay_adds_only_what_is_missing),
+        in_scratch(a_replay_tells_apart_events_with_one_text),
         in_scratch(a_full_disk_leaves_no_half_event),
         in_scratch(neither_a_fifo_nor_a_lock_stops_the_writer),
         in_scratch(a_reader_waits_for_whole_events_and_passes_over_noise),
