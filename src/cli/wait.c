@@ -66,10 +66,8 @@ static bool note_latest(Ad *job, void *context)
 {
     Watch *watch = context;
     size_t index;
-    if (job_list_find(&watch->jobs, job_id_of(job), &index)) {
-        ad_unref(watch->latest.items[index]);
+    if (job_list_find(&watch->jobs, job_id_of(job), &index))
         watch->latest.items[index] = ad_ref(job);
-    }
     return true;
 }
 

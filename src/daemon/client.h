@@ -44,8 +44,9 @@ typedef enum {
                             * AllotJobsAhead, their place in line, or else AllotNeverFits */
 } JobScope;
 
-/* `scope` is JobScopes or-ed together. A job that kept its output for `allot logs` names the
- * files in Out and Err, like any other. A running job has RemoteHost and AssignedGPUs. */
+/* `scope` is JobScopes or-ed together. Each job comes once, even if it ends meanwhile. A job that
+ * kept its output for `allot logs` names the files in Out and Err, like any other. A running job
+ * has RemoteHost and AssignedGPUs. */
 bool client_each_job(Client *client, const Selection *selection, unsigned scope, JobVisitor *visit,
                      void *context, Error *error);
 

@@ -46,7 +46,24 @@ typedef struct {
     JobVisitor *visit;
     void *context;
     bool wants_more;
+    bool in_history;
+    JobId *queued; /* in order */
+    size_t queued_count;
 } Visit;
+
+static int compare_ids(const void *a, const void *b)
+{
+    return job_id_compare(*(const JobId *)a, *(const JobId *)b);
+}
+
+/* A job can end between the reading of the queue and of the history. */
+static bool is_first_sight(Visit *visit, JobId id)
+{
+    if (!visit->in_history)
+        *PUSH(visit->queued, visit->queued_count) = id;
+    return !visit->in_history || !visit->queued_count ||
+           !bsearch(&id, visit->queued, visit->queued_count, sizeof id, compare_ids);
+}
 
 /* A cluster's ad, and the reason for waiting, hold for each job until the next such field. */
 static bool visit_jobs(Visit *visit, const Message *reply, Error *error)
@@ -81,7 +98,8 @@ static bool visit_jobs(Visit *visit, const Message *reply, Error *error)
                 ad_set_bool(job, "AllotNeverFits", true);
             if (reason && ahead >= 0)
                 ad_set_int(job, "AllotJobsAhead", ahead++);
-            visit->wants_more = visit->visit(job, visit->context);
+            if (is_first_sight(visit, job_id_of(job)))
+                visit->wants_more = visit->visit(job, visit->context);
         }
     }
     return true;
@@ -110,10 +128,13 @@ bool client_each_job(Client *client, const Selection *selection, unsigned scope,
 {
     Visit state = {&client->home, visit, context, true};
     const bool reasons = scope & JOBS_WITH_REASONS;
-    return (!(scope & JOBS_QUEUED) ||
-            visit_pages(client, REQUEST_QUEUE, selection, reasons, &state, error)) &&
-           (!(scope & JOBS_ENDED) ||
-            visit_pages(client, REQUEST_HISTORY, selection, false, &state, error));
+    bool listed = !(scope & JOBS_QUEUED) ||
+                  visit_pages(client, REQUEST_QUEUE, selection, reasons, &state, error);
+    state.in_history = true;
+    if (listed && (scope & JOBS_ENDED))
+        listed = visit_pages(client, REQUEST_HISTORY, selection, false, &state, error);
+    free(state.queued);
+    return listed;
 }
 
 static bool fetch_ads(Client *client, const char *name, AdList *ads, StrList *notes, Error *error)
