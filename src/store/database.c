@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/files.h"
+#include "base/text.h"
+
 enum { APPLICATION_ID = 0x616c6f74 /* "alot" */ };
 
 /* Entry N takes a database from version N to N + 1. A released entry is never changed. */
@@ -21,14 +24,21 @@ static const char *const migrations[] = {
     "                    PRIMARY KEY (kind, name)) WITHOUT ROWID;",
 };
 
+bool database_is_damaged(const Store *store, const char *how, Error *error)
+{
+    return error_set(error,
+                     "%s is damaged (%s); move it away, with any %s-wal, to start with an empty "
+                     "queue",
+                     store->path, how, path_base(store->path));
+}
+
 static bool fail(const Store *store, Error *error)
 {
     const int code = sqlite3_errcode(store->db) & 0xff;
     if (code == SQLITE_BUSY)
         return error_set(error, "%s is in use by another daemon", store->path);
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB)
-        return error_set(error, "%s is damaged (%s); move it away to start with an empty queue",
-                         store->path, sqlite3_errmsg(store->db));
+        return database_is_damaged(store, sqlite3_errmsg(store->db), error);
     return error_set(error, "%s: %s", store->path, sqlite3_errmsg(store->db));
 }
 
@@ -150,6 +160,23 @@ static bool check_format(Store *store, int64_t *version, Error *error)
     return true;
 }
 
+/* Loading the queue reads neither the history nor the free pages, though commits write to both. */
+static bool check_pages(Store *store, Error *error)
+{
+    AUTO(Rows) rows = rows_of(store, "PRAGMA quick_check(1)", NULL, 0);
+    const bool whole = rows_next(&rows) && text_equal(rows_text(&rows, 0), "ok");
+    return whole || (rows_succeeded(&rows, error) &&
+                     database_is_damaged(store, "its pages do not fit together", error));
+}
+
+/* SQLite would take it for a new one, and delete the log with the latest jobs. */
+static bool is_empty_beside_its_log(const char *path)
+{
+    AUTO_FREE char *log = xasprintf("%s-wal", path);
+    struct stat status;
+    return stat(path, &status) == 0 && !status.st_size && stat(log, &status) == 0 && status.st_size;
+}
+
 static bool migrate(Store *store, int64_t version, Error *error)
 {
     for (; version < (int64_t)COUNT_OF(migrations); version++) {
@@ -166,6 +193,10 @@ Store *store_open(const char *path, Error *error)
 {
     OWNED(Store) *store = NEW(Store);
     store->path = xstrdup(path);
+    if (is_empty_beside_its_log(path)) {
+        database_is_damaged(store, "it is empty", error);
+        return NULL;
+    }
     /* Made here for its mode, which SQLite gives the write-ahead log too: ads hold secrets. */
     int made = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     fd_close(&made);
@@ -178,7 +209,7 @@ Store *store_open(const char *path, Error *error)
     /* Locked exclusively, the write-ahead log needs no shared memory, and so works over NFS. */
     int64_t version;
     if (!execute(store, "PRAGMA locking_mode = EXCLUSIVE", error) ||
-        !check_format(store, &version, error) ||
+        !check_format(store, &version, error) || !check_pages(store, error) ||
         !execute(store,
                  "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                  "PRAGMA journal_size_limit = 8388608; BEGIN EXCLUSIVE; COMMIT",

@@ -48,5 +48,7 @@ const char *rows_text(const Rows *rows, int column);
 void rows_clear(Rows *rows);
 DEFINE_AUTO(Rows, rows_clear)
 
+/* Says so, and what to do. Returns false. */
+bool database_is_damaged(const Store *store, const char *how, Error *error);
 /* Adds a statement to the transaction. */
 void database_write(Store *store, const char *sql, const Parameter *parameters, size_t count);

@@ -1,5 +1,7 @@
 #include "store/database.h"
 
+#include "job/submit.h"
+
 void store_add_cluster(Store *store, int64_t id, const char *token, const Ad *ad)
 {
     AUTO_FREE char *text = ad_encode(ad);
@@ -48,12 +50,31 @@ void store_put_fact(Store *store, const char *kind, const char *name, const char
                        PARAMETERS({.text = kind}, {.text = name}));
 }
 
+static bool refuse_job(const Store *store, JobId id, Error *error)
+{
+    AUTO_FREE char *how = xasprintf("job %s cannot be read", job_id_text(id).text);
+    return database_is_damaged(store, how, error);
+}
+
 static Ad *parse_stored(const Rows *rows, int column, JobId id, Error *error)
 {
-    Ad *ad = ad_parse(rows_text(rows, column), error);
+    Ad *ad = ad_parse(rows_text(rows, column), NULL);
     if (!ad)
-        error_wrap(error, "%s is damaged: job %s", rows->store->path, job_id_text(id).text);
+        refuse_job(rows->store, id, error);
     return ad;
+}
+
+/* It stays empty for a job without a run. */
+static bool parse_run(const Rows *rows, int column, Message *run)
+{
+    const void *bytes = sqlite3_column_blob(rows->statement, column);
+    if (!bytes)
+        return true;
+    AUTO(Message) unchecked = {0};
+    AUTO(Buf) frame = {0};
+    buf_add_bytes(&unchecked.fields, bytes, (size_t)sqlite3_column_bytes(rows->statement, column));
+    message_frame(&unchecked, &frame);
+    return message_unframe(&frame, run, NULL) == FRAME_WHOLE;
 }
 
 static bool load_cluster(Store *store, int64_t id, const StoreLoader *loader, void *context,
@@ -61,9 +82,7 @@ static bool load_cluster(Store *store, int64_t id, const StoreLoader *loader, vo
 {
     AUTO(Rows) rows = rows_of(store, "SELECT ad FROM clusters WHERE id = ?", PARAMETERS({id}));
     if (!rows_next(&rows))
-        return rows_succeeded(&rows, error) &&
-               error_set(error, "%s is damaged: cluster %lld is missing", store->path,
-                         (long long)id);
+        return rows_succeeded(&rows, error) && refuse_job(store, (JobId){id, JOB_ANY_PROC}, error);
     Ad *ad = parse_stored(&rows, 0, (JobId){id, JOB_ANY_PROC}, error);
     if (ad)
         loader->cluster(context, id, ad);
@@ -76,17 +95,17 @@ static bool load_jobs(Store *store, const StoreLoader *loader, void *context, Er
         rows_of(store, "SELECT cluster, proc, ad, run FROM jobs ORDER BY cluster, proc", NULL, 0);
     for (int64_t cluster = -1; rows_next(&rows);) {
         const JobId id = {rows_number(&rows, 0), rows_number(&rows, 1)};
-        if (id.cluster != cluster && !load_cluster(store, id.cluster, loader, context, error))
+        AUTO(Message) run = {0};
+        if (id.cluster < 1 || id.cluster > INT32_MAX || id.proc < 0 ||
+            id.proc >= SUBMIT_JOB_LIMIT || !parse_run(&rows, 3, &run))
+            return refuse_job(store, id, error);
+        /* Before its cluster, which must not be left without a job. */
+        OWNED(Ad) *ad = parse_stored(&rows, 2, id, error);
+        if (!ad ||
+            (id.cluster != cluster && !load_cluster(store, id.cluster, loader, context, error)))
             return false;
         cluster = id.cluster;
-        Ad *ad = parse_stored(&rows, 2, id, error);
-        if (!ad)
-            return false;
-        AUTO(Message) run = {0};
-        const void *bytes = sqlite3_column_blob(rows.statement, 3);
-        if (bytes)
-            buf_add_bytes(&run.fields, bytes, (size_t)sqlite3_column_bytes(rows.statement, 3));
-        loader->job(context, id.proc, ad, bytes ? &run : NULL);
+        loader->job(context, id.proc, TAKE(ad), run.fields.length ? &run : NULL);
     }
     return rows_succeeded(&rows, error);
 }
