@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.allot import Allot
+from support.allot import Allot, copy_tree
 from support.discovery import PROGRAM, Discovery
 from support.fake_driver import FakeDriver
 from support.team import Team
@@ -65,8 +65,9 @@ def allot_on(prefix, fake_driver, tmp_path):
     """allot with a home of its own on a fake machine: allot_on("a", "b", config="NUM_CPUS = 2")."""
     made = []
 
-    def on(*parts, config=""):
-        made.append(Allot(prefix, tmp_path / f"allot{len(made)}", fake_driver(*parts), config))
+    def on(*parts, config="", own_tree=False):
+        tree = copy_tree(prefix, tmp_path / f"tree{len(made)}") if own_tree else prefix
+        made.append(Allot(tree, tmp_path / f"allot{len(made)}", fake_driver(*parts), config))
         return made[-1]
 
     yield on

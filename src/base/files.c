@@ -179,8 +179,9 @@ char *path_parent(const char *path)
 char *path_installed(const char *relative)
 {
     static const char *const folders[] = {"/bin", "/libexec/allot", "/libexec/allot/condor"};
-    char program[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+    /* Read once: the link follows the program when an upgrade moves the old tree aside. */
+    static char program[PATH_MAX];
+    if (!*program && readlink("/proc/self/exe", program, sizeof program - 1) < 0)
         return xstrdup(relative);
     AUTO_FREE char *folder = path_parent(program);
     for (size_t i = 0; i < COUNT_OF(folders); i++) {

@@ -79,7 +79,7 @@ static void leave_if_unneeded(const Chores *chores)
 {
     Daemon *daemon = chores->daemon;
     if (daemon->queue.active || daemon->queue.periodic || daemon->store_failing ||
-        server_next(daemon->server, NULL))
+        daemon->logbook.count || server_next(daemon->server, NULL))
         daemon->needed_ms = clock_ms();
     if (daemon->on_demand &&
         clock_ms() - daemon->needed_ms > daemon->node->settings->idle_seconds * 1000)
@@ -101,13 +101,14 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     apply_policies(daemon, policies_due);
     /* Requirements may depend on the time, and so do the order of the line and users' allowances.
      */
-    daemon->needs_dispatch |=
-        (policies_due || daemon->home.system) && groups_next(&daemon->groups, NULL);
+    daemon->needs_dispatch |= (policies_due || daemon->home.system || daemon->stall) &&
+                              groups_next(&daemon->groups, NULL);
     if (chores->ticks % CLIENT_RETURN_SECONDS == 0)
         attend_remove_deserted(daemon);
     daemon->commit_wanted = daemon->logbook.count > 0;
     prune_history(daemon);
     health_tick(daemon);
+    node_follow_disk(daemon);
     leave_if_unneeded(chores);
 }
 

@@ -53,6 +53,7 @@ typedef struct {
     Node *node;
     Server *server;
     int64_t needed_ms; /* when it last had a client or a job to look after */
+    const char *stall; /* why no job at all can be started, or NULL */
     bool needs_dispatch;
     bool commit_wanted; /* though nothing new has changed */
     bool stopping;

@@ -1,6 +1,7 @@
 #include "daemon/dispatch.h"
 
 #include <stdlib.h>
+#include <sys/statvfs.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -12,6 +13,7 @@
 #include "daemon/limits.h"
 #include "daemon/node.h"
 #include "daemon/runs.h"
+#include "launch/shepherd.h"
 
 /* The scheduler's inputs, and the group behind each demand. */
 typedef struct {
@@ -75,12 +77,27 @@ static bool dispatch_one(Daemon *daemon)
     return true;
 }
 
+/* Why every start would fail, which would put the whole queue on hold; or NULL. */
+static const char *find_stall(const Daemon *daemon)
+{
+    enum { ROOM_TO_START = 256 << 10 };
+    struct statvfs disk;
+    if (statvfs(daemon->home.state, &disk) == 0 && disk.f_blocks &&
+        (uint64_t)disk.f_bavail * disk.f_frsize < ROOM_TO_START)
+        return "the disk with allot's state folder is full";
+    if (!shepherd_is_installed())
+        return "the daemon's programs are no longer installed; after `allot shutdown` the next "
+               "command starts a new one, and jobs run on";
+    return NULL;
+}
+
 void dispatch_jobs(Daemon *daemon)
 {
+    daemon->stall = groups_next(&daemon->groups, NULL) ? find_stall(daemon) : NULL;
     /* Until then, jobs would get whichever card answered first, and not the one that suits. */
     if (health_is_settled(daemon)) {
         after_review(daemon);
-        while (dispatch_one(daemon))
+        while (!daemon->stall && dispatch_one(daemon))
             continue;
     } else {
         limits_review(daemon);
@@ -113,7 +130,7 @@ Explanation *dispatch_explain(const Daemon *daemon)
     AUTO_FREE Wait *waits = xcalloc(line.count, sizeof(Wait));
     const char *stall = !daemon->node->scans_done ? "waits for the GPU driver to answer"
                         : daemon->store_failing   ? daemon->store_error.message
-                                                  : NULL;
+                                                  : daemon->stall;
     if (!stall)
         sched_explain(&line.scene, line.demands, line.count, waits);
     for (size_t i = 0; i < line.count; i++)

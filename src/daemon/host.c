@@ -68,17 +68,23 @@ static void add_processor(Ad *ad)
 #endif
 }
 
-static bool add_disk(Ad *ad, const Config *config, const char *state_folder, Error *error)
+int64_t host_free_disk_kb(const Config *config, const char *state_folder, Error *error)
 {
     AUTO_FREE char *execute = NULL;
     if (!config_string(config, "EXECUTE", &execute, error))
-        return false;
+        return -1;
     /* A site's file may name a folder that is made only when a job needs it. */
     struct statvfs disk = {0};
     if (!execute || statvfs(execute, &disk) < 0)
         statvfs(state_folder, &disk);
-    ad_set_int(ad, "DetectedDisk", (int64_t)(disk.f_bavail * disk.f_frsize / 1024));
-    return true;
+    return (int64_t)(disk.f_bavail * disk.f_frsize / 1024);
+}
+
+static bool add_disk(Ad *ad, const Config *config, const char *state_folder, Error *error)
+{
+    const int64_t free_kb = host_free_disk_kb(config, state_folder, error);
+    ad_set_int(ad, "DetectedDisk", free_kb);
+    return free_kb >= 0;
 }
 
 Ad *host_describe(const Config *config, const char *state_folder, Error *error)

@@ -4,5 +4,6 @@
 #include "classad/ad.h"
 #include "config/config.h"
 
-/* Disk is what is free under EXECUTE, or else under the state folder. */
+/* What is free under EXECUTE, or else under the state folder; or -1. */
+int64_t host_free_disk_kb(const Config *config, const char *state_folder, Error *error);
 Ad *host_describe(const Config *config, const char *state_folder, Error *error);

@@ -69,6 +69,7 @@ static void read_scan(const Settings *settings, const Message *result, Report *r
 typedef struct {
     Machine *machine;
     LaunchSettings *launch;
+    int64_t disk_kb;
 } Built;
 
 static void built_clear(Built *built)
@@ -84,6 +85,7 @@ static bool build(const Daemon *daemon, const Settings *settings, Inventory inve
     const IdsForm form = settings->discovery.by_index ? IDS_INDEX : IDS_UUID;
     OWNED(Ad) *host = host_describe(settings->config, daemon->home.state, error);
     inventory.host = host;
+    built->disk_kb = host ? ad_int(host, "DetectedDisk", 0) : 0;
     return host && (built->machine = layout_machine(settings->config, &inventory, error)) &&
            (built->launch = launch_settings_load(settings->config, built->machine, form, error));
 }
@@ -95,6 +97,7 @@ static void install(Daemon *daemon, Built *built)
     const Built old = {node->machine, node->launch};
     node->machine = built->machine;
     node->launch = built->launch;
+    node->disk_kb = built->disk_kb;
     *built = old;
     jobs_regroup(daemon);
 }
@@ -148,6 +151,19 @@ int64_t node_rescan(Daemon *daemon)
     node->scanning = TAKE(node->waiting);
     node->scan = task_start(daemon->base, scan, on_scanned, daemon);
     return node->scans_done + 1;
+}
+
+void node_follow_disk(Daemon *daemon)
+{
+    enum { NEARLY_FULL_KB = 16 << 20, LEAST_GAIN_KB = 1024 };
+    Node *node = daemon->node;
+    if (node->scan || node->disk_kb >= NEARLY_FULL_KB)
+        return;
+    const int64_t free_kb = host_free_disk_kb(node->settings->config, daemon->home.state, NULL);
+    if (free_kb > node->disk_kb + node->disk_kb / 4 + LEAST_GAIN_KB) {
+        node->disk_kb = free_kb;
+        node_rescan(daemon);
+    }
 }
 
 /* Building a machine without its GPUs finds every mistake that the settings can have. */

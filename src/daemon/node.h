@@ -18,12 +18,15 @@ struct Node {
     Settings *waiting;
     bool scan_again;
     StrList stuck_probes;
+    int64_t disk_kb; /* what was free when the machine was built */
 };
 
 /* Reads the configuration from this process's environment, and begins the first scan. */
 bool node_start(Daemon *daemon, Error *error);
 void node_destroy(Node *node);
 
+/* Scans again if a disk that was nearly full has much more room, which jobs may ask for. */
+void node_follow_disk(Daemon *daemon);
 /* Both return the value of `scans_done` at which their scan will be in. */
 int64_t node_rescan(Daemon *daemon);
 /* 0, with the old settings kept, if the new ones have a mistake. */

@@ -56,7 +56,9 @@ char *run_folder_of(const Run *run)
 
 ProcessId run_shepherd(Run *run)
 {
-    AUTO_FREE char *folder = run->shepherd.pid ? NULL : run_folder_of(run);
+    /* After a reboot, even an id with its time of birth may be another process's. */
+    const bool to_read = !run->shepherd.pid && text_equal(run->boot_id, run->daemon->boot_id);
+    AUTO_FREE char *folder = to_read ? run_folder_of(run) : NULL;
     if (folder)
         run_folder_read_start(folder, &run->first_process, &run->shepherd);
     return run->shepherd;

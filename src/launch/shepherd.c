@@ -15,6 +15,12 @@
 
 #define SHEPHERD_PROGRAM "libexec/allot/shepherd"
 
+bool shepherd_is_installed(void)
+{
+    AUTO_FREE char *program = path_installed(SHEPHERD_PROGRAM);
+    return access(program, X_OK) == 0;
+}
+
 /* A file, since a pipe could fill before the shepherd reads it. */
 static int file_of(const Message *plan, Error *error)
 {

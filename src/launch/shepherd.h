@@ -5,6 +5,8 @@
 #include "base/account.h"
 #include "launch/run_folder.h"
 
+/* It is missing for a moment during an upgrade, and for good if the tree was moved. */
+bool shepherd_is_installed(void);
 /* For a submitted job: in a session of its own. The caller reaps it. */
 bool shepherd_start(const Message *plan, int parcel, Error *error);
 /* The same in that cgroup, as that user, and with nothing else of the caller's, who is root. */

@@ -10,6 +10,7 @@ import contextlib
 import fcntl
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -41,6 +42,13 @@ def process_state(pid):
 
 def parent_of(pid):
     return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+
+
+def copy_tree(prefix, target):
+    """A second installation."""
+    for part in ("bin", "libexec"):
+        shutil.copytree(prefix / part, target / part, symlinks=True)
+    return target
 
 
 class Gate:

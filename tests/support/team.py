@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from support import sysroot
-from support.allot import Allot, eventually
+from support.allot import Allot, copy_tree, eventually
 from support.fake_driver import FakeDriver
 
 USERS = {"root": 0, "alice": 61001, "bob": 61002}
@@ -118,9 +118,7 @@ class Team:
         # pytest's own folders, and perhaps the installed tree, are closed to other users.
         self.folder = Path(tempfile.mkdtemp(prefix="allot-team-", dir="/tmp"))
         self.folder.chmod(0o755)
-        self.prefix = self.folder / "prefix"
-        for part in ("bin", "libexec"):
-            shutil.copytree(prefix / part, self.prefix / part, symlinks=True)
+        self.prefix = copy_tree(prefix, self.folder / "prefix")
         self.driver = FakeDriver(build, self.folder / "driver", *parts)
         self.home, self.config = self.folder / "state", self.folder / "config"
         self.daemon = None

@@ -1,0 +1,238 @@
+"""A full disk, a reboot, a damaged database, and an upgrade under running jobs."""
+
+import contextlib
+import os
+import shutil
+import signal
+import sqlite3
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.allot import COMPLETED, IDLE, RUNNING, copy_tree, eventually, parent_of, process_state
+from support.event_log import event_numbers
+
+SMALL_JOB = "executable = /bin/true\nrequest_disk = 1M\n"
+
+
+class Disk:
+    """A small file system, for a team's daemon."""
+
+    def __init__(self, team, folder):
+        team.shell(f"mkdir -p {folder}; mount -t tmpfs -o size=8m,mode=755 tmpfs {folder}")
+        self._filler = team.path(folder) / "filler"
+
+    def fill(self, leaving=0):
+        with open(self._filler, "ab", buffering=0) as filler, pytest.raises(OSError, match="space"):
+            while True:
+                filler.write(bytes(4096))
+        os.truncate(self._filler, self._filler.stat().st_size - leaving)
+
+    def make_room(self):
+        self._filler.unlink()
+
+
+def gated_job(allot, gate, ending):
+    """Gives its id and its process's, once it runs."""
+    allot.script("job", f"echo $$ >> ran; {gate.command}; {ending}")
+    job = allot.submit_text("executable = job\nshould_transfer_files = no\nrequest_gpus = 1\n"
+                            "request_disk = 1M\nlog = log\nqueue")
+    return job, int(allot.read("ran"))
+
+
+def wait_reason(allot, job):
+    return allot("why", job).stdout
+
+
+@pytest.mark.parametrize("restart", [False, True])
+def test_a_full_disk_refuses_jobs_and_loses_no_result(team_on, restart):
+    team = team_on("a")
+    disk = Disk(team, team.home)
+    alice = team.start().alice
+    gate = alice.gate()
+    job, pid = gated_job(alice, gate, "exit 7")
+    follower = alice.submit_text(f"{SMALL_JOB}request_gpus = 1\nqueue")
+    disk.fill()
+    refused = alice("submit", "--", "true", status=1)
+    assert not refused.stdout
+    assert "nothing was queued" in refused.stderr and "disk is full" in refused.stderr
+    assert "disk is full" in alice("run", "true", status=125).stderr
+    gate.open()
+    eventually(lambda: not process_state(pid), "the job to end")
+    if restart:
+        team.stop(signal.SIGKILL)
+        team.daemon = team.root.start("daemon", "--system")
+        eventually(lambda: alice("q", status=None).returncode == 0, "the daemon to start")
+    assert len(alice.ads("q")) == 2
+    disk.make_room()
+    alice("wait", follower)
+    assert alice.reaches(job, COMPLETED)["ExitCode"] == 7
+    assert event_numbers(alice.folder / "log") == [0, 1, 5]
+    assert len(alice.ads("history")) == 2
+
+
+def test_jobs_wait_for_room_though_the_queue_can_still_be_saved(team_on):
+    team = team_on("a")
+    disk = Disk(team, team.home)
+    alice = team.start().alice
+    job = alice.submit_text(f"{SMALL_JOB}hold = true\nqueue")
+    disk.fill(leaving=100_000)
+    alice("release", job)
+    eventually(lambda: "is full" in wait_reason(alice, job), "the job to say why it waits")
+    disk.make_room()
+    alice("wait", job)
+
+
+def test_events_wait_for_room_in_their_log(team):
+    alice, folder = team.alice, team.folder / "logs"
+    disk = Disk(team, folder)
+    team.shell(f"chown alice {folder}")
+    disk.fill()
+    alice("wait", alice.submit_text(f"executable = /bin/true\nlog = {folder}/log\nqueue"))
+    assert event_numbers(team.path(folder) / "log") == []
+    team.stop(signal.SIGKILL)
+    team.start()
+    disk.make_room()
+    assert eventually(lambda: event_numbers(team.path(folder) / "log")) == [0, 1, 5]
+
+
+def change_database(allot, statement, *parameters):
+    with contextlib.closing(sqlite3.connect(allot.home / "queue.db")) as database, database:
+        return database.execute(statement, parameters).fetchall()
+
+
+def test_a_replay_keeps_an_event_that_reads_like_an_earlier_one(allot):
+    job = allot.submit_text("executable = /bin/true\nrequirements = false\nlog = log\nqueue")
+    allot("hold", job)
+    allot("release", job)
+    allot("shutdown")
+    log = allot.folder / "log"
+    _, held, released, _ = (f"{text}...\n" for text in log.read_text().split("...\n"))
+    for serial, text in enumerate([held, released, held], 1):
+        change_database(allot, "INSERT INTO events VALUES (?, 1, '', ?, ?)", serial, str(log), text)
+    allot("q")
+    assert event_numbers(log) == [0, 12, 13, 12]
+
+
+def start_record_of(pid):
+    born = int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[19]) + 1
+    fields = f"pid\0{pid}\0born\0{born}\0shepherd_pid\0{pid}\0shepherd_born\0{born}\0".encode()
+    return struct.pack("<I", len(fields)) + fields
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_after_a_reboot_a_job_runs_again_and_the_heir_to_its_id_is_left_alone(allot_on, removed):
+    allot = allot_on("a")
+    gate = allot.gate()
+    job, pid = gated_job(allot, gate, "true")
+    shepherd = parent_of(pid)
+    allot.kill_daemon()
+    os.kill(shepherd, signal.SIGKILL)
+    os.killpg(pid, signal.SIGKILL)
+    eventually(lambda: not process_state(pid) and not process_state(shepherd))
+    boot = Path("/proc/sys/kernel/random/boot_id").read_bytes().strip()
+    [(run,)] = change_database(allot, "SELECT run FROM jobs")
+    assert boot in run
+    change_database(allot, "UPDATE jobs SET run = ?", run.replace(boot, b"an earlier boot"))
+
+    # It was even born as long after its boot as the job was. SIGCONT would wake it.
+    with subprocess.Popen(["sleep", "600"]) as heir:
+        try:
+            heir.send_signal(signal.SIGSTOP)
+            eventually(lambda: process_state(heir.pid) == "T")
+            next(allot.home.glob("runs/*/started")).write_bytes(start_record_of(heir.pid))
+            if removed:
+                allot("rm", job)
+            gate.open()
+            allot("wait", job, status=int(removed))
+            assert process_state(heir.pid) == "T"
+        finally:
+            heir.kill()
+    log = allot.folder / "log"
+    if removed:
+        assert event_numbers(log)[-2:] == [4, 9]
+    else:
+        assert event_numbers(log) == [0, 1, 4, 1, 5] and "was restarted" in log.read_text()
+
+
+def overwrite_page_of(allot, table):
+    [(page,)] = change_database(allot, "SELECT rootpage FROM sqlite_master WHERE name = ?", table)
+    [(size,)] = change_database(allot, "PRAGMA page_size")
+    with open(allot.home / "queue.db", "r+b") as database:
+        database.seek((page - 1) * size)
+        database.write(b"\x55" * size)
+
+
+def empty_after_a_crash(allot):
+    allot("hold", "2")
+    allot.kill_daemon()
+    os.truncate(allot.home / "queue.db", 0)
+
+
+DAMAGES = {
+    "text": lambda allot: (allot.home / "queue.db").write_text("not a database\n" * 500),
+    "cut short": lambda allot: os.truncate(allot.home / "queue.db", 10000),
+    "emptied": empty_after_a_crash,
+    "page of jobs": lambda allot: overwrite_page_of(allot, "jobs"),
+    "page of history": lambda allot: overwrite_page_of(allot, "history"),
+    "ad": lambda allot: change_database(allot, "UPDATE jobs SET ad = '[Cmd = '"),
+    "id": lambda allot: change_database(allot, "UPDATE jobs SET proc = 2000000"),
+    "run": lambda allot: change_database(allot, "UPDATE jobs SET run = x'6e616d65'"),
+    "cluster": lambda allot: change_database(allot, "DELETE FROM clusters"),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGES)
+def test_a_damaged_database_is_refused_and_left_untouched(allot, damage):
+    allot("wait", allot.submit("true"))
+    allot.submit("true", options=["-g", 5])
+    allot("shutdown")
+    DAMAGES[damage](allot)
+    stored = {path: path.read_bytes() for path in allot.home.glob("queue.db*")}
+    refusal = allot("submit", "--", "true", status=1).stderr
+    assert f"{allot.home}/queue.db is damaged" in refusal and refusal.count("\n") == 1
+    assert {path: path.read_bytes() for path in stored} == stored
+    for path in allot.home.glob("queue.db*"):
+        path.unlink()
+    allot("run", "true")
+
+
+@pytest.mark.parametrize("old_tree", ["removed", "moved aside"])
+def test_an_upgrade_disturbs_neither_running_nor_waiting_jobs(allot_on, prefix, old_tree):
+    allot = allot_on("a", own_tree=True)
+    gate = allot.gate()
+    job, _ = gated_job(allot, gate, "exit 7")
+    follower = allot.submit("true")
+    daemon = allot.daemon_pid
+    if old_tree == "moved aside":
+        shutil.rmtree(allot.prefix.rename(allot.folder / "old"))
+    else:
+        shutil.rmtree(allot.prefix)
+    allot.environment["PATH"] = f"{prefix}/bin:{allot.environment['PATH']}"
+    gate.open()
+    assert allot.reaches(job, COMPLETED)["ExitCode"] == 7
+    assert allot.ad(follower)["JobStatus"] == IDLE
+    assert "no longer installed" in wait_reason(allot, follower)
+
+    copy_tree(prefix, allot.prefix)
+    allot("wait", follower)
+    assert allot.daemon_pid == daemon
+
+
+def test_a_new_daemon_takes_over_the_shepherds_of_a_tree_that_is_gone(allot_on, prefix):
+    allot = allot_on("a", "b", own_tree=True)
+    gate = allot.gate()
+    job, _ = gated_job(allot, gate, "exit 7")
+    other = allot.submit("sh", "-c", "echo $$ > pid; exec sleep 600")
+    pid = int(allot.read("pid"))
+    shutil.rmtree(allot.prefix)
+    copy_tree(prefix, allot.prefix)
+    allot("shutdown")
+    assert [ad["JobStatus"] for ad in allot.ads("q")] == [RUNNING] * 2
+    allot("rm", other)
+    gate.open()
+    allot("wait", job, other, status=1)
+    assert allot.ad(job)["ExitCode"] == 7 and not process_state(pid)
+    assert event_numbers(allot.folder / "log") == [0, 1, 5]
