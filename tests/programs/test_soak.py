@@ -1,0 +1,202 @@
+"""SIGKILL for daemons, shepherds, probes and clients at random, while clients go about their work.
+
+ALLOT_TEST_SOAK_KILLS and ALLOT_TEST_SOAK_SEED make it longer, or another. The seed fixes what is
+tried and the pauses, but not how the processes interleave.
+"""
+
+import contextlib
+import os
+import random
+import signal
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from support.allot import eventually
+from support.soak_checker import LETTERS, faults_in
+
+KILLS = int(os.environ.get("ALLOT_TEST_SOAK_KILLS", 50))
+SEED = int(os.environ.get("ALLOT_TEST_SOAK_SEED", 1))
+CLIENTS = 3
+VICTIMS = ["daemon", "shepherd", "client", "daemon", "probe"]
+
+# It outlasts SIGTERM, so that a card which is handed on too early shows.
+JOB = """#!/bin/bash
+trap '' TERM
+exec >> record 3<> pause
+echo "start $$ $1 $ALLOT_JOB_ID $CUDA_VISIBLE_DEVICES"
+for ((beat = 0; beat < $2; beat++)); do
+    read -r -t 0.02 -u 3
+    echo "alive $$"
+done
+echo "done $$"
+"""
+
+
+class Client:
+    def __init__(self, allot, number):
+        self.allot, self.number = allot, number
+        self.random = random.Random(f"{SEED} {number}")
+        self.jobs = []
+        self.steps = 0
+
+    def note(self, line):
+        with open(self.allot.folder / "record", "a") as record:
+            record.write(f"{line}\n")
+
+    def call(self, *words, **more):
+        result = self.allot(*words, status=None, **more)
+        assert result.returncode >= 0 or result.returncode in (-signal.SIGKILL, -signal.SIGTERM)
+        return result
+
+    def draw_job(self):
+        """Its name, length and number of cards."""
+        name = f"c{self.number}-{self.steps}"
+        return name, self.random.randint(0, 12), self.random.choice([1, 1, 1, 2])
+
+    def submit(self):
+        name, beats, cards = self.draw_job()
+        count = self.random.randint(1, 3)
+        printed = self.call("submit", "-terse", "-", input=(
+            f"executable = job\narguments = {name} {beats}\nrequest_gpus = {cards}\n"
+            f"should_transfer_files = no\nlog = events\nqueue {count}\n")).stdout
+        for proc in range(count if printed else 0):
+            self.jobs.append(f"{printed.partition('.')[0]}.{proc}")
+            self.note(f"acked {name} {self.jobs[-1]}")
+
+    def run(self):
+        name, beats, cards = self.draw_job()
+        if self.call("run", "-g", cards, "./job", name, beats).returncode == 0:
+            self.note(f"ran {name}")
+
+    def recent_job(self):
+        return self.random.choice(self.jobs[-3:])
+
+    def remove(self):
+        job = self.recent_job()
+        self.note(f"removing {job}")
+        self.call("rm", job)
+
+    def hold(self):
+        job = self.recent_job()
+        for command in ["hold", "release"] * self.random.randint(1, 2):
+            self.call(command, job)
+
+    def work(self, over):
+        actions = [self.submit, self.submit, self.run, self.remove, self.hold]
+        while not over.is_set():
+            self.steps += 1
+            self.random.choice(actions if self.jobs else [self.submit])()
+
+
+def kind_of(process, prefix):
+    """None unless it runs a program of this test's own copy of the tree."""
+    program = Path(os.readlink(process / "exe"))
+    if prefix not in program.parents:
+        return None
+    if program.name == "allot":
+        return "daemon" if b"\0daemon\0" in (process / "cmdline").read_bytes() else "client"
+    return "shepherd" if program.name == "shepherd" else "probe"
+
+
+def kill_one(kind, prefix, chance):
+    """Through a descriptor, which cannot come to mean another process as an id can."""
+    processes = list(Path("/proc").glob("[0-9]*"))
+    random.Random(chance).shuffle(processes)
+    for process in processes:
+        with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
+            handle = os.open(process, os.O_RDONLY)
+            stack.callback(os.close, handle)
+            if kind_of(process, prefix) == kind:
+                signal.pidfd_send_signal(handle, signal.SIGKILL)
+                return True
+    return False
+
+
+def wreak_havoc(allot, clients):
+    """Gives the number of kills of each kind. A kind that is not there at the moment is spared."""
+    chance, kills = random.Random(SEED), Counter()
+    while kills.total() < KILLS or set(kills) != set(VICTIMS):
+        if any(client.done() for client in clients):
+            break
+        assert kills.total() < KILLS + 1000, f"one kind of process never comes: {kills}"
+        time.sleep(chance.choice([0, chance.uniform(0, 0.2)]))
+        kind = chance.choice(VICTIMS)
+        if kill_one(kind, allot.prefix, chance.random()):
+            kills[kind] += 1
+    return kills
+
+
+def has_drained(allot):
+    """A job whose shepherd was killed is held, since nobody knows how it ended."""
+    allot("release", "-all", status=None)
+    return not allot.ads("q", "-constraint", "UserLog isnt undefined")
+
+
+def test_no_promise_is_broken_whatever_is_killed(allot_on):
+    allot = allot_on("four-cards", config="ALLOT_HEALTH_INTERVAL = 0.2", own_tree=True)
+    allot.write("job", JOB).chmod(0o755)
+    os.mkfifo(allot.folder / "pause")
+    over = threading.Event()
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        clients = [pool.submit(Client(allot, number).work, over) for number in range(CLIENTS)]
+        try:
+            print(wreak_havoc(allot, clients))
+        finally:
+            over.set()
+    for client in clients:
+        client.result()
+    last = Client(allot, CLIENTS)
+    last.submit()
+    eventually(lambda: has_drained(allot), "the queue to drain")
+    record, log = (allot.read(name) for name in ("record", "events"))
+    kinds = Counter(line.split()[0] for line in record.splitlines())
+    print(kinds, log.count("...\n"), "events")
+    assert last.jobs
+    assert faults_in(record, log) == []
+
+
+SOUND = """acked a 1.0
+start 10 a 1.0 GPU-0
+acked b 2.0
+start 11 c 3.0 GPU-1,GPU-2
+alive 10
+start 12 a 1.0 GPU-0
+removing 2.0
+done 11
+done 12
+ran c
+"""
+
+
+def log_of(stories):
+    numbers = {letter: number for number, letter in LETTERS.items()}
+    return "".join(f"{numbers[letter]} ({cluster:03}.000.000) text\n...\n"
+                   for cluster, story in enumerate(stories.split(), 1) for letter in story)
+
+
+@pytest.mark.parametrize("before, after, faults", [
+    ("", "", []),
+    ("done 12\n", "", ["lost: 1.0"]),
+    ("done 11\n", "", ["lost: c"]),
+    ("removing 2.0\n", "", ["lost: 2.0"]),
+    ("ran c\n", "acked d 4.0\n", ["lost: 4.0"]),
+    ("acked b", "acked a", ["queued twice: a"]),
+    ("c 3.0", "c 2.1", ["queued twice: 2"]),
+    ("GPU-1,GPU-2", "GPU-1,GPU-0", ["overbooked: GPU-0"]),
+    ("12 a 1.0 GPU-0\n", "12 a 1.0 GPU-3\nalive 10\n", ["run twice at once: 1.0"]),
+])
+def test_the_checker_finds_each_fault_in_a_record(before, after, faults):
+    assert faults_in(SOUND.replace(before, after), log_of("SXVHRXT SA")) == faults
+
+
+@pytest.mark.parametrize("story", [
+    "SSXVHRXT", "SXXVHRXT", "SXVVHRXT", "SXVHHRXT", "SXVHRRXT", "SXVHRXTT",
+    "XVHRXT", "SXHRXT", "SXVRXT", "SXT",
+])
+def test_the_checker_finds_an_event_too_many_or_too_few(story):
+    assert faults_in(SOUND, log_of(f"{story} SA")) == [f"wrong events: 1.0 {story}"]
