@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-from support.allot import eventually
+from support.allot import eventually, parent_of
 from support.soak_checker import LETTERS, faults_in
 
 KILLS = int(os.environ.get("ALLOT_TEST_SOAK_KILLS", 50))
@@ -93,14 +93,23 @@ class Client:
             self.random.choice(actions if self.jobs else [self.submit])()
 
 
+def program_of(process):
+    with contextlib.suppress(OSError):
+        return Path(os.readlink(process / "exe"))
+    return Path()
+
+
 def kind_of(process, prefix):
     """None unless it runs a program of this test's own copy of the tree."""
-    program = Path(os.readlink(process / "exe"))
+    program = program_of(process)
     if prefix not in program.parents:
         return None
     if program.name == "allot":
         return "daemon" if b"\0daemon\0" in (process / "cmdline").read_bytes() else "client"
-    return "shepherd" if program.name == "shepherd" else "probe"
+    if program.name != "shepherd":
+        return "probe"
+    # A shepherd's child is the job itself, about to begin.
+    return None if program_of(Path(f"/proc/{parent_of(process.name)}")) == program else "shepherd"
 
 
 def kill_one(kind, prefix, chance):
