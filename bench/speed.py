@@ -1,0 +1,195 @@
+#!/usr/bin/python3
+"""Measures allot beside its peers in one run, and prints the ratios.
+
+    sudo bench/speed.py [PREFIX]     # the installed tree or a build folder; by default, build
+
+The GPUs are simulated, and the jobs do nothing. It needs task-spooler, and root for the HTCondor
+pool of tests/interop/with-pool. allot's state is kept under /var/tmp, so commits reach a disk.
+"""
+
+import contextlib
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Callable, Dict, Iterator, List, Optional
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+JOBS, POOL_JOBS, HELD_JOBS, DEEP_QUEUE = 5000, 300, 20000, 100000
+MACHINE = "use FEATURE : GPUs\nGPU_DISCOVERY_EXTRA = -simulate:3,4\nNUM_CPUS = 16\n"
+JOB = "executable = /bin/true\nrequest_gpus = 1\n"
+
+# Runs inside the pool. Slots are reused from job to job, as a site's are.
+POOL_SCRIPT = f"""
+now() {{ date +%s.%N; }}
+memory=$(ps -C condor_master,condor_procd,condor_shared_port,condor_collector,condor_negotiator \\
+  -C condor_schedd,condor_startd -o rss= | awk '{{ sum += $1 }} END {{ print sum / 1024 }}')
+a=$(now); condor_submit run.sub >/dev/null; condor_wait /tmp/run.log >/dev/null
+b=$(now); condor_submit held.sub >/dev/null
+c=$(now); condor_q -af ClusterId ProcId JobStatus >/dev/null
+d=$(now)
+echo "[$a, $b, $c, $d, $memory]"
+"""
+
+
+class Runner:
+    def __init__(self, folder: Path, environment: Dict[str, str]) -> None:
+        self.folder = folder
+        self.environment = environment
+
+    def __call__(self, *words: str, text: Optional[str] = None) -> str:
+        return subprocess.run(words, input=text or "", env=self.environment, cwd=self.folder,
+                              stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def typical(work: Callable[[], object], times: int) -> float:
+    return statistics.median(seconds(work) for _ in range(times))
+
+
+@contextlib.contextmanager
+def workplace(prefix: Path) -> Iterator[Runner]:
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
+        folder = Path(name)
+        (folder / "config").write_text(MACHINE)
+        (folder / "run.sub").write_text(f"{JOB}log = /tmp/run.log\nqueue {POOL_JOBS}\n")
+        (folder / "held.sub").write_text(f"{JOB}hold = true\nqueue {HELD_JOBS}\n")
+        yield Runner(folder, {
+            "PATH": f"{prefix}/bin:/usr/bin:/bin", "ALLOT_HOME": f"{name}/home",
+            "ALLOT_CONFIG": f"{name}/config", "TS_SOCKET": f"{name}/tsp", "TMPDIR": name})
+
+
+@contextlib.contextmanager
+def allot(prefix: Path) -> Iterator[Runner]:
+    with workplace(prefix) as run:
+        run("allot", "gpus")
+        try:
+            yield run
+        finally:
+            run("allot", "shutdown")
+
+
+def daemon_file(run: Runner, name: str) -> str:
+    pid = int((run.folder / "home/daemon.pid").read_text())
+    return Path(f"/proc/{pid}/{name}").read_text()
+
+
+def daemon_megabytes(run: Runner) -> float:
+    return int(daemon_file(run, "status").partition("VmRSS:")[2].split()[0]) / 1024
+
+
+def idle_percent(run: Runner) -> float:
+    before = int(daemon_file(run, "schedstat").split()[0])
+    elapsed = seconds(lambda: time.sleep(10))
+    return (int(daemon_file(run, "schedstat").split()[0]) - before) / 1e7 / elapsed
+
+
+def allot_rate(run: Runner, jobs: int, behind: int = 0) -> float:
+    """Jobs a second from submission to the last exit. Those `behind` wait at a lower priority."""
+    if behind:
+        run("allot", "offline", "all")
+        run("allot", "submit", "-", text=f"{JOB}priority = -1\nqueue {behind}\n")
+
+    def work() -> None:
+        cluster = run("allot", "submit", "-terse", "-", text=f"{JOB}queue {jobs}\n").split(".")[0]
+        run("allot", "online", "all")
+        run("allot", "wait", cluster)
+
+    rate = jobs / seconds(work)
+    run("allot", "offline", "all")
+    return rate
+
+
+def measure_spooler(prefix: Path) -> List[float]:
+    """Its rate, and the time for one command."""
+    with workplace(prefix) as run:
+        subprocess.run(["tsp", "-S", "4"], env=run.environment, check=True)
+        try:
+            loop = f"for i in $(seq {JOBS}); do tsp -n /bin/true; done >/dev/null; tsp -w"
+            return [JOBS / seconds(lambda: run("sh", "-c", loop)),
+                    typical(lambda: run("tsp", "-f", "-n", "/bin/true"), 300)]
+        finally:
+            run("tsp", "-K")
+
+
+def measure_pool(prefix: Path) -> List[float]:
+    """Its rate, the times to submit and to list, and its daemons' memory."""
+    with workplace(prefix) as run:
+        run.folder.chmod(0o777)
+        (run.folder / "config").write_text(f"{MACHINE}CLAIM_WORKLIFE = 1200\n")
+        run.environment = dict(os.environ)
+        printed = run(str(REPOSITORY / "tests/interop/with-pool"), "-c", "config",
+                      "sh", "-ec", POOL_SCRIPT)
+    start, ran, submitted, listed, memory = json.loads(printed.splitlines()[-1])
+    return [POOL_JOBS / (ran - start), submitted - ran, listed - submitted, memory]
+
+
+def row(work: str, ours: str, peer: str, ratio: Optional[float] = None) -> None:
+    print(f"| {work} | {ours} | {peer} | {'' if ratio is None else format(ratio, '.3g')} |",
+          flush=True)
+
+
+def compare_running(prefix: Path, pool_rate: float) -> None:
+    spooler_rate, spooler_time = measure_spooler(prefix)
+    with allot(prefix) as run:
+        xargs_rate = JOBS / seconds(
+            lambda: run("xargs", "-P4", "-n1", "/bin/true", text="job\n" * JOBS))
+        one = typical(lambda: run("allot", "run", "/bin/true"), 300)
+        rate = allot_rate(run, JOBS)
+    for peer, peer_rate in [("`xargs -P4`", xargs_rate), ("task-spooler", spooler_rate),
+                            (f"HTCondor, on {POOL_JOBS} jobs", pool_rate)]:
+        row(f"{JOBS:,} jobs on four GPUs", f"{rate:.0f}/s", f"{peer}: {peer_rate:.0f}/s",
+            rate / peer_rate)
+    row("`allot run true`", f"{one * 1000:.1f} ms", f"`tsp -f`: {spooler_time * 1000:.1f} ms",
+        one / spooler_time)
+
+
+def compare_queueing(prefix: Path, submitting: float, listing: float, memory: float) -> None:
+    with allot(prefix) as run:
+        idle_load, idle_memory = idle_percent(run), daemon_megabytes(run)
+        submit = seconds(lambda: run("allot", "submit", "held.sub"))
+        listed = typical(lambda: run("allot", "q", "-af", "ClusterId", "ProcId", "JobStatus"), 5)
+    row(f"submit {HELD_JOBS:,} held jobs", f"{submit:.2f} s", f"HTCondor: {submitting:.2f} s",
+        submit / submitting)
+    row("list them with `q -af`", f"{listed:.3f} s", f"HTCondor: {listing:.3f} s", listed / listing)
+    row("memory, idle", f"{idle_memory:.1f} MB", f"HTCondor: {memory:.0f} MB", idle_memory / memory)
+    row("load, idle", f"{idle_load:.3f}% of a core", "")
+
+
+def compare_depths(prefix: Path) -> None:
+    with allot(prefix) as run:
+        shallow = allot_rate(run, 2000, behind=1000)
+    with allot(prefix) as run:
+        deep = allot_rate(run, 2000, behind=DEEP_QUEUE)
+        memory = daemon_megabytes(run)
+        run("allot", "shutdown")
+        restart = seconds(lambda: run("allot", "gpus"))
+    row(f"starts with {DEEP_QUEUE:,} queued", f"{deep:.0f}/s", f"with 1,000: {shallow:.0f}/s",
+        deep / shallow)
+    row("memory then", f"{memory:.0f} MB", "")
+    row("restart then", f"{restart:.2f} s", "")
+
+
+def main() -> None:
+    if len(sys.argv) > 2 or sys.argv[-1].startswith("-"):
+        sys.exit(__doc__)
+    prefix = Path(sys.argv[1] if len(sys.argv) > 1 else REPOSITORY / "build").resolve()
+    subprocess.run([REPOSITORY / "tests/interop/pool-root"], stdout=subprocess.DEVNULL, check=True)
+    pool_rate, *queueing = measure_pool(prefix)
+    print("| Work | allot | Peer | allot / peer |\n|---|---|---|---|")
+    compare_running(prefix, pool_rate)
+    compare_queueing(prefix, *queueing)
+    compare_depths(prefix)
+
+
+if __name__ == "__main__":
+    main()
