@@ -53,8 +53,7 @@ static bool lacks_a_reading(const Flags *flags, const Device *card)
 
 static bool needs_indices(const Discovery *discovery)
 {
-    return discovery->flags->style == ID_STYLE_INDEX ||
-           offer_uses_indices(discovery->offer);
+    return discovery->flags->style == ID_STYLE_INDEX || offer_uses_indices(discovery->offer);
 }
 
 static bool needs_cuda(const Discovery *discovery, const Survey *nvml)

@@ -1,5 +1,6 @@
 /* The stage for +Name attributes, allot's own among them. As these may set or feed any request,
  * the requests' amounts are checked here too. */
+#include <limits.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -94,7 +95,8 @@ static void set_attribute(Draft *draft, size_t key, const char *name)
         return;
     }
     OWNED(Expr) *parsed = strchr(text, '"') ? NULL : expr_parse(text, SYNTAX_OLD, NULL);
-    if (!parsed && !strpbrk(text, "\"()=<>&|"))
+    /* What is short and has no sign of an expression was most likely meant as text. */
+    if (!parsed && !strpbrk(text, "\"()=<>&|") && strlen(text) < PATH_MAX)
         setting_fail(draft, key, "%.80s is not an expression (text needs double quotes)", text);
     const Expr *expr = parsed ? parsed : setting_expr(draft, key);
     if (expr)
