@@ -28,6 +28,7 @@ typedef struct {
     int64_t open_files; /* the soft limit that it was started with, for its jobs */
     char *boot_id;
     char *user;
+    bool ends_at_logout;
 
     /* A system daemon's: */
     CgroupParent cgroups; /* without folders for this reason */

@@ -25,6 +25,7 @@
 #include "daemon/health.h"
 #include "daemon/jobs.h"
 #include "daemon/log.h"
+#include "daemon/logout.h"
 #include "daemon/node.h"
 #include "daemon/runs.h"
 #include "daemon/server.h"
@@ -102,6 +103,7 @@ static void prepare_process(Life *life)
     setrlimit(RLIMIT_NOFILE, &files);
 
     daemon->user = user_name();
+    daemon->ends_at_logout = !daemon->home.system && logout_would_kill(daemon->user);
     AUTO(Buf) boot_id = {0};
     file_read("/proc/sys/kernel/random/boot_id", &boot_id, 256, NULL);
     daemon->boot_id = text_trimmed(buf_text(&boot_id), boot_id.length);

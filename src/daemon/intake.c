@@ -12,6 +12,7 @@
 #include "daemon/health.h"
 #include "daemon/jobs.h"
 #include "daemon/limits.h"
+#include "daemon/logout.h"
 #include "daemon/node.h"
 #include "job/submit.h"
 
@@ -242,5 +243,7 @@ Outcome intake_submit(Daemon *daemon, Connection *connection, Error *error)
         return attend_begin(daemon, connection, (JobId){id, 0}, error);
     if (daemon->node->scans_done)
         add_warnings(daemon, cluster, connection);
+    if (daemon->ends_at_logout)
+        message_add(&connection->reply, "warning", LOGOUT_WARNING);
     return server_park(connection, acknowledge);
 }
