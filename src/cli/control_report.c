@@ -112,7 +112,8 @@ bool control_report(const ControlOutcome *outcome, const JobChoice *choice, Clie
 
 static bool is_one_job(const JobWord *word)
 {
-    return word->selection.range_count == 1 && word->selection.ranges[0].proc != EVERY_PROC;
+    const JobRange *range = word->selection.ranges;
+    return word->selection.range_count == 1 && range->proc != EVERY_PROC && !range->more_procs;
 }
 
 static bool report_job_as_condor(const ControlOutcome *outcome, const JobWord *word)

@@ -54,6 +54,9 @@ static const char *reason_of(const Ad *job)
     const JobStatus status = job_status_of(job);
     if (status == JOB_IDLE)
         return ad_string(job, "AllotWaitReason", "");
+    if (job_is_over(job) && ad_bool(job, "LeaveJobInQueue", false))
+        return status == JOB_REMOVED ? "kept by leave_in_queue until `allot rm -forcex`"
+                                     : "kept by leave_in_queue";
     return ad_string(job, status == JOB_HELD ? "HoldReason" : "AllotWarning", "");
 }
 

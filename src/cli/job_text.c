@@ -8,14 +8,19 @@
 #include "job/state.h"
 #include "job/words.h"
 
+/* As a person would type it into a shell. */
 static void add_word(Buf *text, const char *word)
 {
-    if (*word && !strpbrk(word, TEXT_BLANKS "'\"")) {
+    if (*word && !strpbrk(word, TEXT_BLANKS "'\"$`\\!;&|<>()*?[]{}#~")) {
         buf_addf(text, " %s", word);
-        return;
+    } else if (strchr(word, '\'') && !strpbrk(word, "\"$`\\!")) {
+        buf_addf(text, " \"%s\"", word);
+    } else {
+        buf_add(text, " '");
+        for (; *word; word++)
+            buf_addf(text, *word == '\'' ? "'\\%c'" : "%c", *word);
+        buf_add_char(text, '\'');
     }
-    const char quote = strchr(word, '\'') ? '"' : '\'';
-    buf_addf(text, " %c%s%c", quote, word, quote);
 }
 
 char *job_text_command(const Ad *job)

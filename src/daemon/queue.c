@@ -128,13 +128,23 @@ bool queue_walk(const Queue *queue, const Selection *selection, JobWalk *walk)
     return false;
 }
 
+/* From the last job back, which mostly ends last. */
+static bool has_active_job(const Cluster *cluster, const JobRange *range)
+{
+    if (range->proc == EVERY_PROC || !cluster->active)
+        return cluster->active;
+    const size_t end = (size_t)range->proc + (size_t)range->more_procs + 1;
+    for (size_t proc = end < cluster->size ? end : cluster->size; proc-- > (size_t)range->proc;)
+        if (cluster->jobs[proc] && cluster->jobs[proc]->active)
+            return true;
+    return false;
+}
+
 bool queue_range_is_active(const Queue *queue, const JobRange *range)
 {
     for (size_t i = position_of(queue, range->first_cluster);
-         i < queue->cluster_count && queue->clusters[i]->id <= range->last_cluster; i++) {
-        const Job *job = job_in(queue->clusters[i], range->proc);
-        if (range->proc == EVERY_PROC ? queue->clusters[i]->active : job && job->active)
+         i < queue->cluster_count && queue->clusters[i]->id <= range->last_cluster; i++)
+        if (has_active_job(queue->clusters[i], range))
             return true;
-    }
     return false;
 }

@@ -17,6 +17,17 @@ static bool read_number(const char **text, int *number)
     return value <= INT_MAX;
 }
 
+static bool read_procs(const char *text, JobRange *range)
+{
+    if (!read_number(&text, &range->proc))
+        return false;
+    int last = range->proc;
+    if (*text && (*text++ != '-' || !read_number(&text, &last) || *text))
+        return false;
+    range->more_procs = last - range->proc;
+    return range->more_procs >= 0;
+}
+
 bool job_range_parse(const char *text, JobRange *range)
 {
     *range = (JobRange){.proc = EVERY_PROC};
@@ -27,16 +38,17 @@ bool job_range_parse(const char *text, JobRange *range)
     if (!*text || text_equal(text, "."))
         return true;
     const char separator = *text++;
-    if (separator != '.' && separator != '-')
-        return false;
-    return read_number(&text, separator == '.' ? &range->proc : &range->last_cluster) && !*text &&
+    if (separator == '.')
+        return read_procs(text, range);
+    return separator == '-' && read_number(&text, &range->last_cluster) && !*text &&
            range->first_cluster <= range->last_cluster;
 }
 
 bool job_range_contains(const JobRange *range, JobId id)
 {
     return id.cluster >= range->first_cluster && id.cluster <= range->last_cluster &&
-           (range->proc == EVERY_PROC || id.proc == EVERY_PROC || range->proc == id.proc);
+           (range->proc == EVERY_PROC || id.proc == EVERY_PROC ||
+            (id.proc >= range->proc && id.proc <= range->proc + range->more_procs));
 }
 
 void selection_add(Selection *selection, JobRange range)
@@ -82,7 +94,8 @@ void selection_write(const Selection *selection, Message *message)
         const JobRange *range = &selection->ranges[i];
         AUTO_FREE char *text = range->proc == EVERY_PROC
                                    ? xasprintf("%d-%d", range->first_cluster, range->last_cluster)
-                                   : xasprintf("%d.%d", range->first_cluster, range->proc);
+                                   : xasprintf("%d.%d-%d", range->first_cluster, range->proc,
+                                               range->proc + range->more_procs);
         message_add(message, "range", text);
     }
     message_add_list(message, "owner", &selection->owners);
@@ -109,6 +122,9 @@ static void sort(Selection *selection)
             *++last = next;
         else if (next.last_cluster > last->last_cluster)
             last->last_cluster = next.last_cluster;
+        else if (last->proc != EVERY_PROC &&
+                 next.proc + next.more_procs > last->proc + last->more_procs)
+            last->more_procs = next.proc + next.more_procs - last->proc;
     }
     selection->range_count = (size_t)(last + 1 - selection->ranges);
 }

@@ -10,7 +10,8 @@ enum { EVERY_PROC = -1 };
 typedef struct {
     int first_cluster;
     int last_cluster;
-    int proc; /* or EVERY_PROC */
+    int proc;       /* or EVERY_PROC */
+    int more_procs; /* how many after that one */
 } JobRange;
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
     bool sorted; /* with no two ranges overlapping, as selection_read() leaves it */
 } Selection;
 
-/* 12, 12.3 or 12-211. */
+/* 12, 12.3, 12.3-9 or 12-211. */
 bool job_range_parse(const char *text, JobRange *range);
 bool job_range_contains(const JobRange *range, JobId id);
 

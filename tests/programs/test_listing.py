@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 import pytest
 
@@ -219,3 +220,23 @@ def test_users_text_is_never_a_control_character_or_a_row(allot, ended):
             assert_fits(result)
     assert json.loads(allot(listing, "-json").stdout)[0]["JobBatchName"] == HOSTILE
     assert r"x\n99.0 forged" in allot(listing, "-af", "JobBatchName").stdout
+
+
+def test_a_span_of_jobs_can_be_typed_as_it_is_shown(allot):
+    held(allot, 12)
+    assert rows(allot("q"))[1][0] == "1.0-11"
+    assert allot("rm", "1.2-4", "1.4-9").stdout == "Removed 8 jobs\n"
+    assert allot("q", "1.1-2147483647", "-af", "ProcId").stdout.split() == ["1", "10", "11"]
+    assert allot("history", "1.8-10", "-af", "ProcId").stdout.split() == ["9", "8"]
+    allot("release", "1.10-11")
+    allot("wait", allot.submit("true", options=["--after", "1.10-11"]), "1.10-11")
+    for word in ("1.4-2", "1.2-", "1.2-3-4", "1.2.3"):
+        assert "is not a job" in allot("q", word, status=1).stderr
+
+
+def test_a_command_is_shown_as_a_shell_would_read_it(allot):
+    words = ["-c", "echo $X; sleep", "$(lr)", "*", "", "it's", "it's \"$HOME\"", "--lr=0.1"]
+    allot.submit("sh", *words, options=["-g", "9"])
+    shown = allot("q", "-wide").stdout.splitlines()[1].partition(" sh ")[2]
+    assert shown.startswith("""-c 'echo $X; sleep' '$(lr)' '*' '' "it's" """)
+    assert shown.endswith(" --lr=0.1") and shlex.split(shown) == words

@@ -15,8 +15,9 @@ TEST(a_selection_that_was_read_names_the_same_jobs)
         AUTO(Selection) typed = {0};
         for (int count = next_number(&seed, 12); count > 0; count--) {
             const int first = next_number(&seed, 12), proc = next_number(&seed, 5) - 1;
-            const int more = proc == EVERY_PROC ? next_number(&seed, 4) : 0;
-            selection_add(&typed, (JobRange){first, first + more, proc});
+            const int more = next_number(&seed, 4);
+            selection_add(&typed, proc == EVERY_PROC ? (JobRange){first, first + more, proc}
+                                                     : (JobRange){first, first, proc, more});
         }
         strlist_split(&typed.owners, round % 2 ? "zoe bob" : "", " ");
         AUTO(Message) message = {0};
@@ -25,7 +26,7 @@ TEST(a_selection_that_was_read_names_the_same_jobs)
         assert_true(selection_read(&read, &message, NULL));
         for (JobId id = {0}; id.cluster < 16; id.cluster++) {
             const char *owner = id.cluster % 5 ? "ann" : "zoe";
-            for (id.proc = EVERY_PROC; id.proc < 5; id.proc++)
+            for (id.proc = EVERY_PROC; id.proc < 8; id.proc++)
                 assert_int_equal(selection_contains(&read, id, owner),
                                  selection_contains(&typed, id, owner));
         }
