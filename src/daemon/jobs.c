@@ -60,13 +60,10 @@ void jobs_remove(Daemon *daemon, Job *job, const char *reason, bool force)
 {
     if (force)
         ad_set_bool(job->ad, "LeaveJobInQueue", false);
-    if (job->status != JOB_REMOVED && job->status != JOB_COMPLETED) {
+    if (job->status != JOB_REMOVED && !job->left) {
         job_mark_removed(job->ad, reason, time(NULL));
         if (!job->run)
             log_setback(daemon, job);
-    } else if (job->status == JOB_COMPLETED) {
-        /* It only stayed to be seen. The history keeps how it really ended. */
-        ad_set_bool(job->ad, "LeaveJobInQueue", false);
     }
     jobs_update(daemon, job);
 }
@@ -148,6 +145,8 @@ void jobs_run_ended(Daemon *daemon, Job *job, const RunEnd *end, const char *int
         return;
     }
     const bool has_setback = job->status != JOB_RUNNING;
+    if (end->failed && end->hold.code == HOLD_TRANSFER_OUTPUT && !end->stopped && !has_setback)
+        job_mark_exited(job->ad, end->wait_status);
     if (!has_setback && (interruption || !end->failed))
         ad_set_string(job->ad, "VacateReason", interruption ? interruption : "it was stopped");
     log_event(daemon, job, EVENT_EVICTED);

@@ -49,6 +49,19 @@ def test_leave_in_queue_keeps_an_ended_job_listed_until_it_is_removed(allot):
     job = allot.submit_text(shell("true", "leave_in_queue = true"))
     allot.reaches(job, COMPLETED)
     assert allot("condor_q", job, "-af:jr", "JobStatus").stdout == f"{job} 4\n"
+    allot("condor_rm", "-forcex", job, status=1)
+    # Parsl cancels in these two steps, and reads the second one's status.
+    allot("condor_rm", job)
+    assert allot("condor_q", job, "-af:jr", "JobStatus").stdout == f"{job} 3\n"
+    assert "kept by leave_in_queue until `allot rm -forcex`" in allot("q").stdout
+    allot("condor_rm", "-forcex", job)
+    assert not allot.ads("q")
+    assert (allot.ad(job)["JobStatus"], allot.ad(job)["ExitCode"]) == (REMOVED, 0)
+
+
+def test_a_job_that_stays_only_while_completed_goes_at_its_removal(allot):
+    job = allot.submit_text(shell("true", "leave_in_queue = JobStatus == 4"))
+    allot.reaches(job, COMPLETED)
     allot("condor_rm", job)
     eventually(lambda: not allot.ads("q"), "the job to leave the queue")
 

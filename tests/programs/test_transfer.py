@@ -34,7 +34,7 @@ def test_a_failed_delivery_holds_the_job_and_keeps_its_files(allot):
     allot.write("blocked", "")
     job = submit(allot, "echo precious >result", 'transfer_output_remaps = "result = blocked/r"')
     ad = allot.reaches(job, HELD)
-    assert ad["HoldReasonCode"] == 12
+    assert (ad["HoldReasonCode"], ad["ExitCode"]) == (12, 0)
     assert re.match(r"Transfer output files failure: cannot write \S+/blocked/r", ad["HoldReason"])
     kept = Path(ad["HoldReason"].rpartition(" kept in ")[2])
     assert (kept / "result").read_text() == "precious\n"
