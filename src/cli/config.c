@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/config_val.h"
 #include "config/knobs.h"
+#include "daemon/node.h"
 
 enum {
     OPTION_UNUSED = 1,
@@ -205,7 +206,10 @@ static bool load_and_answer(const ConfigRequest *request, bool as_condor, Error 
         command_warn("%s", warnings->items[i]);
     if (request->lists_files)
         config_val_print_files(config);
-    return answer(request, config, as_condor, error);
+    /* The answer comes first, since it helps to find the mistake. */
+    const bool answered = answer(request, config, as_condor, error);
+    fflush(stdout);
+    return answered && (as_condor || node_check_config(TAKE(config), error));
 }
 
 static int run(Invocation *invocation, Error *error)
@@ -222,7 +226,8 @@ const Command command_config = {
     .condor_name = "condor_config_val",
     .summary = "Show settings, and where each was made",
     .usage = "[OPTIONS] [KNOB...]",
-    .details = "It reads the files as they are now. A daemon takes up changes at `allot reconfig`.",
+    .details = "It reads the files as they are now, and fails if they have a mistake.\n"
+               "A daemon takes up changes at `allot reconfig`.",
     .example = "allot config NUM_CPUS GPU_DISCOVERY_EXTRA\n"
                "allot config -unused -root-config /etc/condor/condor_config",
     .options = {options},

@@ -79,11 +79,11 @@ static void built_clear(Built *built)
 }
 DEFINE_AUTO(Built, built_clear)
 
-static bool build(const Daemon *daemon, const Settings *settings, Inventory inventory, Built *built,
-                  Error *error)
+static bool build(const char *state_folder, const Settings *settings, Inventory inventory,
+                  Built *built, Error *error)
 {
     const IdsForm form = settings->discovery.by_index ? IDS_INDEX : IDS_UUID;
-    OWNED(Ad) *host = host_describe(settings->config, daemon->home.state, error);
+    OWNED(Ad) *host = host_describe(settings->config, state_folder, error);
     inventory.host = host;
     built->disk_kb = host ? ad_int(host, "DetectedDisk", 0) : 0;
     return host && (built->machine = layout_machine(settings->config, &inventory, error)) &&
@@ -124,7 +124,8 @@ static void on_scanned(void *context, const Message *result)
 
     AUTO(Built) built = {0};
     Error error;
-    if (build(daemon, settings, (Inventory){NULL, &report, &programs}, &built, &error)) {
+    if (build(daemon->home.state, settings, (Inventory){NULL, &report, &programs}, &built,
+              &error)) {
         if (fresh) {
             settings_destroy(node->settings);
             node->settings = TAKE(fresh);
@@ -171,12 +172,19 @@ static Settings *load_checked(const Daemon *daemon, const StrList *environment, 
                               Built *built, Error *error)
 {
     OWNED(Settings) *settings = settings_load(environment, folder, daemon->home.system, error);
-    if (!settings || !build(daemon, settings, (Inventory){0}, built, error))
+    if (!settings || !build(daemon->home.state, settings, (Inventory){0}, built, error))
         return NULL;
     const StrList *warnings = config_warnings(settings->config);
     for (size_t i = 0; i < warnings->count; i++)
         daemon_log("%s", warnings->items[i]);
     return TAKE(settings);
+}
+
+bool node_check_config(Config *config, Error *error)
+{
+    OWNED(Settings) *settings = settings_read(config, false, error);
+    AUTO(Built) trial = {0};
+    return settings && build("/", settings, (Inventory){0}, &trial, error);
 }
 
 int64_t node_reconfigure(Daemon *daemon, const StrList *environment, const char *folder,

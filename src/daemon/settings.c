@@ -6,18 +6,21 @@
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "job/words.h"
 
 #define INVENTORY_PREFIX "MACHINE_RESOURCE_INVENTORY_"
 #define GPU_INVENTORY INVENTORY_PREFIX "GPUs"
 
-/* allot's own folder may have blanks in its path. */
-static void split_command(const char *text, StrList *argv)
+/* In either style of a job's arguments. allot's own folder may have blanks in its path. */
+static bool split_command(const char *text, StrList *argv, Error *error)
 {
     AUTO_FREE char *own = path_installed(DISCOVERY_PROGRAM);
     const char *rest = text_after(text, own);
     if (rest)
         strlist_add(argv, own);
-    strlist_split(argv, rest ? rest : text, TEXT_BLANKS);
+    WordsStyle style;
+    AUTO_FREE char *words = words_unquote(rest ? rest : text, &style, error);
+    return words && words_split(words, style, argv, error);
 }
 
 /* HTCondor's discovery program, wherever a site's file expects it, means allot's. */
@@ -29,7 +32,8 @@ static bool read_inventory(Settings *settings, const char *knob, bool *found_fla
     if (!config_string(settings->config, knob, &text, error))
         return false;
     AUTO(StrList) argv = {0};
-    split_command(text ? text : "", &argv);
+    if (!split_command(text ? text : "", &argv, error))
+        return config_wrap(settings->config, knob, error);
     if (!argv.count)
         return true;
     if (text_equal_nocase(knob, GPU_INVENTORY) &&
@@ -94,21 +98,14 @@ static bool read_watch(Settings *settings, Error *error)
     return true;
 }
 
-Settings *settings_load(const StrList *environment, const char *folder, bool system, Error *error)
+Settings *settings_read(Config *config, bool system, Error *error)
 {
     enum { YEAR = 365 * 86400, SYSTEM_JOBS_PER_USER = 100000 };
     OWNED(Settings) *settings = NEW(Settings);
-    strlist_add_all(&settings->environment, environment);
-    const char *named = environment_get(environment, "ALLOT_CONFIG");
-    AUTO_FREE char *path = named && *named && folder ? path_join(folder, named) : NULL;
-    if (path)
-        environment_set(&settings->environment, "ALLOT_CONFIG", path);
-
+    settings->config = config;
     settings->jobs_per_user = system ? SYSTEM_JOBS_PER_USER : 0;
-    const Config *config = settings->config = config_load(
-        &(ConfigSource){.environment = &settings->environment, .system = system}, error);
     const bool loaded =
-        config && read_inventories(settings, error) &&
+        read_inventories(settings, error) &&
         config_int(config, "ALLOT_PROBE_TIMEOUT", 1, 86400, &settings->probe_seconds, error) &&
         config_int(config, "ALLOT_IDLE_TIMEOUT", 0, YEAR, &settings->idle_seconds, error) &&
         config_int(config, "PERIODIC_EXPR_INTERVAL", 1, YEAR, &settings->policy_seconds, error) &&
@@ -120,6 +117,21 @@ Settings *settings_load(const StrList *environment, const char *folder, bool sys
         read_watch(settings, error);
     settings->fingerprint = loaded ? config_fingerprint(config) : 0;
     return loaded ? TAKE(settings) : NULL;
+}
+
+Settings *settings_load(const StrList *environment, const char *folder, bool system, Error *error)
+{
+    AUTO(StrList) own = {0};
+    strlist_add_all(&own, environment);
+    const char *named = environment_get(environment, "ALLOT_CONFIG");
+    AUTO_FREE char *path = named && *named && folder ? path_join(folder, named) : NULL;
+    if (path)
+        environment_set(&own, "ALLOT_CONFIG", path);
+    Config *config = config_load(&(ConfigSource){.environment = &own, .system = system}, error);
+    Settings *settings = config ? settings_read(config, system, error) : NULL;
+    if (settings)
+        strlist_add_all(&settings->environment, &own);
+    return settings;
 }
 
 void settings_destroy(Settings *settings)

@@ -30,6 +30,8 @@ typedef struct {
     char *harmless_xids;
 } Settings;
 
+/* Takes over the configuration, also if it fails. */
+Settings *settings_read(Config *config, bool system, Error *error);
 /* A relative $ALLOT_CONFIG is taken from `folder`, which may be NULL. */
 Settings *settings_load(const StrList *environment, const char *folder, bool system, Error *error);
 void settings_destroy(Settings *settings);

@@ -214,7 +214,22 @@ def test_a_mistake_gets_one_message_with_its_line(site, content, message):
 def test_a_likely_mistake_gets_a_warning(site, content, message):
     site.write(site.file, content)
     result = site.config("START")
-    assert (result.returncode, result.stderr) == (0, f"allot: {site.file}:1: {message}\n")
+    warning, *refusals = result.stderr.splitlines()
+    assert warning == f"allot: {site.file}:1: {message}"
+    # No daemon would take these two values, so the warning explains a refusal.
+    assert result.returncode == len(refusals) == ("typographic" in message)
+
+
+@pytest.mark.parametrize("knob, value", [
+    ("MEMORY", "16GB"), ("GPU_DISCOVERY_EXTRA", "-divde 2"), ("ALLOT_KILL_GRACE", "soon"),
+    ("START", "Owner =="),
+])
+def test_a_value_that_a_daemon_would_refuse_is_shown_and_then_named(site, knob, value):
+    site.write(site.file, f"{knob} = {value}")
+    result = site.config()
+    assert result.returncode == 1 and result.stdout.startswith(f"{knob} = {value}\n")
+    assert result.stderr.startswith(f"allot: {site.file}:1: {knob}: ")
+    assert site.value(knob) == value
 
 
 def test_a_string_may_hold_anything(site):

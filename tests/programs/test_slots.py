@@ -128,6 +128,16 @@ def test_a_resource_from_an_inventory_program(allot_on):
     assert allot.read("fpgas") == "f0,f1\n"
 
 
+def test_an_inventory_command_is_quoted_like_arguments(allot_on):
+    allot = allot_on("a")
+    program = allot.script("my inventory", 'echo "DetectedFpgas = \\"$1\\""')
+    allot.configure(f"MACHINE_RESOURCE_INVENTORY_Fpgas = \"'{program}' 'f0, f1'\"")
+    assert allot("status", "-af", "Fpgas").stdout == "2\n"
+    allot.configure(f'MACHINE_RESOURCE_INVENTORY_Fpgas = "{program}" f0')
+    refusal = allot("reconfig", status=1).stderr
+    assert ":3: MACHINE_RESOURCE_INVENTORY_Fpgas: f0 follows the closing double quote" in refusal
+
+
 def test_a_mistaken_slot_type_is_named_and_the_old_slots_stay(allot):
     assert allot("condor_status", "-af", "Cpus").stdout == "16\n"
     allot.configure("NUM_SLOTS_TYPE_1 = 2\nSLOT_TYPE_1 = cpus=9")
