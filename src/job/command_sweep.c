@@ -99,6 +99,9 @@ char *sweep_program(const Sweep *sweep, Error *error)
     if (!found) {
         if (errno == EACCES)
             error_set(error, "%s: Permission denied (it must be a file that may be run)", name);
+        else if (name[strcspn(name, "=/ ")] == '=')
+            error_set(error, "%s: command not found (to set a variable, put `env` before it)",
+                      name);
         else if (strchr(name, ' ') && sweep->words.count == 1)
             error_set(error, "%s: command not found (no shell reads it: try sh -c '...')", name);
         else

@@ -60,8 +60,6 @@ static bool detach(const Message *plan, Hold *hold)
         open_files.rlim_cur = (rlim_t)message_get_int(plan, "open_files", 1024);
         setrlimit(RLIMIT_NOFILE, &open_files);
     }
-    if (message_get_int(plan, "nice", 0))
-        setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);
     const char *folder = message_get(plan, "working_folder");
     if (folder && chdir(folder) < 0)
         return fail(hold, HOLD_BAD_FOLDER, "enter the folder", folder);
@@ -90,6 +88,20 @@ static bool isolate(const Message *plan, Error *error)
     message_get_list(plan, "hidden_node", &hidden);
     return !message_get_int(plan, "private_dev", 0) || private_dev_enter(&hidden, error) ||
            error_wrap(error, ISOLATION_FAILURE);
+}
+
+static void explain_missing_interpreter(const char *program, Error *reason)
+{
+    char head[256] = "";
+    AUTO_CLOSE int fd = open(program, O_RDONLY | O_CLOEXEC);
+    const bool is_script = read(fd, head, sizeof head - 1) > 0 && text_after(head, "#!");
+    const int length = is_script ? (int)strcspn(head, "\r\n") : 0;
+    if (is_script && head[length] == '\r')
+        error_set(reason, "cannot run %s: it has CRLF (Windows) line endings (run dos2unix on it)",
+                  program);
+    else
+        error_set(reason, "cannot run %s: the interpreter that it names is missing%s%.*s", program,
+                  is_script ? ": " : "", length, head);
 }
 
 static void become_job(const Message *plan, Hold *hold)
@@ -123,8 +135,7 @@ static void become_job(const Message *plan, Hold *hold)
         error_set(&hold->reason, "%s (a script needs a first line such as #!/bin/sh)",
                   hold->reason.message);
     if (cause == ENOENT && access(program, F_OK) == 0)
-        error_set(&hold->reason, "cannot run %s: the interpreter that it names is missing",
-                  program);
+        explain_missing_interpreter(program, &hold->reason);
 }
 
 bool job_process_start(JobProcess *process, const Message *plan, Hold *hold)

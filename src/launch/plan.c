@@ -304,7 +304,6 @@ static void add_conduct(const Planner *planner)
     message_add_int(plan, "command", planner->is_command);
     message_add_int(plan, "umask", ad_int(planner->job, "AllotUmask", 022));
     message_add_int(plan, "open_files", launch->open_files);
-    message_add_int(plan, "nice", ad_bool(planner->job, "NiceUser", false));
     const int64_t most = launch->settings->grace_seconds;
     const int64_t wanted =
         ad_int(planner->job, "JobMaxVacateTime", ad_int(planner->job, "KillSigTimeout", most));

@@ -234,3 +234,12 @@ def test_closing_the_terminal_ends_the_job(allot):
     shell.type(f"allot run {SLEEPER}\n", "sleep2")
     shell.close()
     assert allot.reaches("1.0", COMPLETED)["ExitSignal"] == signal.SIGHUP
+
+
+@pytest.mark.parametrize("text, cause", [
+    ("#!/bin/sh\r\ntrue\r\n", "it has CRLF (Windows) line endings (run dos2unix on it)"),
+    ("#!/no/python -u\npass\n", "the interpreter that it names is missing: #!/no/python -u"),
+])
+def test_a_first_line_that_cannot_work_is_named(allot, text, cause):
+    allot.write("script", text).chmod(0o755)
+    assert allot("run", "./script", status=127).stderr.endswith(f"script: {cause}\n")

@@ -71,6 +71,7 @@ def test_a_variable_that_the_shell_ate_is_noticed(dry_run):
     ("--ids bus -- true", "neither uuid nor index"),
     ("--require a> -- true", "--require: "),
     ("-g 0 --min-gpu-memory 8G -- true", "need a GPU"),
+    ("-- SEED=1 true", "SEED=1: command not found (to set a variable, put `env` before it)"),
     ("-- no-such-program", "no-such-program: command not found"),
     ("-- /", "Permission denied"),
     ("-queue 0 -- true", "gives no job"),
