@@ -99,7 +99,7 @@ static bool take_value(Invocation *invocation, const char *joined, Error *error)
     invocation->value = joined;
     if (!option->value)
         return !joined || error_set(error, "%s%s takes no value", dashes_of(option), option->name);
-    if (!joined && !*invocation->words)
+    if (!joined && (!*invocation->words || text_equal(*invocation->words, "--")))
         return error_set(error, "%s%s needs a value: %s", dashes_of(option), option->name,
                          option->value);
     if (!joined)

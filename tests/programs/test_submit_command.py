@@ -75,6 +75,8 @@ def test_a_variable_that_the_shell_ate_is_noticed(dry_run):
     ("-- no-such-program", "no-such-program: command not found"),
     ("-- /", "Permission denied"),
     ("-queue 0 -- true", "gives no job"),
+    ("-dry-run -- true", "-dry-run needs a value"),
+    ("-o -- true", "needs a value: FILE"),
     ("--", "no command follows"),
     ("python train.py", "goes after --"),
     ("true", "allot submit -- true"),
