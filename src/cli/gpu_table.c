@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/text.h"
 #include "cli/cells.h"
@@ -60,6 +61,14 @@ static void add_gpu(Table *table, const Ad *gpu, const AdList *jobs, bool whole_
         table_note(table, "%s", ad_string(gpu, "Reason", ""));
 }
 
+/* Of places in one list, so that those with one index or none keep their order. */
+static int compare_by_index(const void *left, const void *right)
+{
+    Ad *const *a = *(Ad *const *const *)left, *const *b = *(Ad *const *const *)right;
+    const int64_t ahead = ad_int(*a, "Index", INT32_MAX) - ad_int(*b, "Index", INT32_MAX);
+    return ahead ? (ahead > 0) - (ahead < 0) : (a > b) - (a < b);
+}
+
 static Table *gpu_table(const AdList *gpus, const AdList *jobs, bool whole_ids)
 {
     static const Column columns[] = {
@@ -71,8 +80,12 @@ static Table *gpu_table(const AdList *gpus, const AdList *jobs, bool whole_ids)
         {"JOBS", .cut_to = 12},
     };
     Table *table = table_new(columns, COUNT_OF(columns), 2);
+    AUTO_FREE Ad *const **places = xcalloc(gpus->count, sizeof *places);
     for (size_t i = 0; i < gpus->count; i++)
-        add_gpu(table, gpus->items[i], jobs, whole_ids);
+        places[i] = &gpus->items[i];
+    qsort(places, gpus->count, sizeof *places, compare_by_index);
+    for (size_t i = 0; i < gpus->count; i++)
+        add_gpu(table, *places[i], jobs, whole_ids);
     return table;
 }
 

@@ -222,6 +222,11 @@ def test_users_text_is_never_a_control_character_or_a_row(allot, ended):
     assert r"x\n99.0 forged" in allot(listing, "-af", "JobBatchName").stdout
 
 
+def test_cards_are_listed_by_index_though_a_later_one_is_faster(allot_on):
+    listed = rows(allot_on("a", "b")("gpus"))[1:3]
+    assert [row[:2] for row in listed] == [["0", "GPU-a1b2c3d4"], ["1", "GPU-b5e6f7a8"]]
+
+
 def test_a_span_of_jobs_can_be_typed_as_it_is_shown(allot):
     held(allot, 12)
     assert rows(allot("q"))[1][0] == "1.0-11"
