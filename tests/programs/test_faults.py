@@ -65,12 +65,36 @@ def test_a_full_disk_refuses_jobs_and_loses_no_result(team_on, restart):
         team.stop(signal.SIGKILL)
         team.daemon = team.root.start("daemon", "--system")
         eventually(lambda: alice("q", status=None).returncode == 0, "the daemon to start")
-    assert len(alice.ads("q")) == 2
+    assert alice.ad(job)["JobStatus"] in (RUNNING, COMPLETED)
+    assert alice.ad(follower)["JobStatus"] == IDLE
     disk.make_room()
     alice("wait", follower)
     assert alice.reaches(job, COMPLETED)["ExitCode"] == 7
     assert event_numbers(alice.folder / "log") == [0, 1, 5]
     assert len(alice.ads("history")) == 2
+
+
+def test_a_personal_daemon_starts_on_a_full_disk(team_on):
+    team = team_on("a")
+    alice = team.member("alice", personal=True)
+    disk = Disk(team, alice.home)
+    team.shell(f"chown alice {alice.home}")
+    alice.home = team.path(alice.home)
+    gate = alice.gate()
+    job, pid = gated_job(alice, gate, "exit 7")
+    alice.kill_daemon()
+    disk.fill()
+    try:
+        assert "disk is full" in alice("submit", "--", "true", status=1).stderr
+        gate.open()
+        eventually(lambda: not process_state(pid), "the job to end")
+        disk.make_room()
+        alice("wait", job, status=1)
+        assert alice.ad(job)["ExitCode"] == 7
+        assert event_numbers(alice.folder / "log") == [0, 1, 5]
+    finally:
+        # It had no room to write down its id, by which the fixture would find it.
+        alice("shutdown")
 
 
 def test_jobs_wait_for_room_though_the_queue_can_still_be_saved(team_on):

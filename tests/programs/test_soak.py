@@ -148,6 +148,8 @@ def has_drained(allot):
 
 def test_no_promise_is_broken_whatever_is_killed(allot_on):
     allot = allot_on("four-cards", config="ALLOT_HEALTH_INTERVAL = 0.2", own_tree=True)
+    # The leak checker has a process of its own, and reports it as an error if that is killed.
+    allot.environment["ASAN_OPTIONS"] += ":detect_leaks=0"
     allot.write("job", JOB).chmod(0o755)
     os.mkfifo(allot.folder / "pause")
     over = threading.Event()
