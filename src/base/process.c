@@ -92,11 +92,19 @@ bool process_wait_until(pid_t child, int64_t deadline_ms, int *status, Error *er
 bool process_capture(char *const *argv, Buf *output, size_t limit, int64_t deadline_ms,
                      Error *error)
 {
+    const Spawn spawn = spawn_of(argv);
+    return process_capture_spawn(&spawn, output, limit, deadline_ms, error);
+}
+
+bool process_capture_spawn(const Spawn *given, Buf *output, size_t limit, int64_t deadline_ms,
+                           Error *error)
+{
+    char *const *argv = given->argv;
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)
         return error_system(error, "cannot run %s", argv[0]);
     AUTO_CLOSE int from_child = ends[0];
-    Spawn spawn = spawn_of(argv);
+    Spawn spawn = *given;
     spawn.fds[STDOUT_FILENO] = ends[1];
     const pid_t child = process_spawn(&spawn, error);
     close(ends[1]);

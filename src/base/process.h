@@ -26,6 +26,9 @@ bool process_wait_until(pid_t child, int64_t deadline_ms, int *status, Error *er
 /* Runs the program and adds what it prints. Fails unless it exits with 0 before the deadline. */
 bool process_capture(char *const *argv, Buf *output, size_t limit, int64_t deadline_ms,
                      Error *error);
+/* The same for a spawn, whose standard output it replaces. */
+bool process_capture_spawn(const Spawn *given, Buf *output, size_t limit, int64_t deadline_ms,
+                           Error *error);
 /* "exited with status 3" or "was killed by signal 11 (Segmentation fault)". Caller frees. */
 char *process_describe_end(int wait_status);
 /* Closes every descriptor from `first` up. */

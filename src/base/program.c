@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/text.h"
 
 #define DEFAULT_PATH "/bin:/usr/bin"
 
@@ -40,4 +41,12 @@ char *program_find(const char *name, bool (*skip)(const char *path))
     }
     errno = denied ? EACCES : ENOENT;
     return NULL;
+}
+
+/* Any release's links lead to a program of that name. */
+bool program_is_allot(const char *path)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+    return real && (text_equal(path_base(real), "allot") || text_equal(real, self));
 }

@@ -2,9 +2,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/program.h"
+#include "base/user.h"
 #include "cli/commands.h"
 #include "cli/table.h"
 #include "daemon/client.h"
+#include "pool/by_hand.h"
 
 static bool read_words(Invocation *invocation, const char **gpu, Buf *reason, Error *error)
 {
@@ -25,11 +28,22 @@ static int run(Invocation *invocation, Error *error)
     AUTO(Buf) reason = {0};
     if (!read_words(invocation, &gpu, online ? NULL : &reason, error))
         return EXIT_FAILURE;
-    OWNED(Client) *client = client_open(command_warn, error);
     AUTO(StrList) done = {0};
     AUTO(StrList) failures = {0};
-    if (!client || !client_set_service(client, gpu, online, reason.data, &done, &failures, error))
-        return EXIT_FAILURE;
+    AUTO(Startd) startd = {0};
+    AUTO_FREE char *config_val = program_find("condor_config_val", program_is_allot);
+    if (config_val && startd_find(&startd, config_val, NULL)) {
+        AUTO_FREE char *user = user_name();
+        AUTO_FREE char *why = xasprintf("taken offline by %s%s%.500s", user,
+                                        reason.length ? ": " : "", buf_text(&reason));
+        if (!by_hand_set(&startd, gpu, online ? NULL : why, &done, &failures, error))
+            return EXIT_FAILURE;
+    } else {
+        OWNED(Client) *client = client_open(command_warn, error);
+        if (!client ||
+            !client_set_service(client, gpu, online, reason.data, &done, &failures, error))
+            return EXIT_FAILURE;
+    }
     for (size_t i = 0; i < done.count; i++)
         table_print_text(TABLE_UNLIMITED, "%s", done.items[i]);
     for (size_t i = 0; i < failures.count; i++)
@@ -41,7 +55,8 @@ const Command command_offline = {
     .name = "offline",
     .summary = "Take a GPU out of service until a person puts it back",
     .usage = "GPU [REASON]",
-    .details = "GPU is an id, an index of nvidia-smi, or `all`. A job that is on it may finish.",
+    .details = "GPU is an id, an index of nvidia-smi, or `all`. A job that is on it may finish.\n"
+               "On a node with the file from `allot pool-config`, it acts on HTCondor's startd.",
     .example = "allot offline 2 the fan rattles",
     .run = run,
 };

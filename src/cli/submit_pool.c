@@ -15,14 +15,6 @@
 
 enum { REPLY_LIMIT = 1 << 20 };
 
-/* Any release's links lead to a program of that name. */
-static bool is_allot(const char *path)
-{
-    AUTO_FREE char *real = realpath(path, NULL);
-    AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-    return real && (text_equal(path_base(real), "allot") || text_equal(real, self));
-}
-
 static int memory_file(const Buf *content, Error *error)
 {
     AUTO_CLOSE int fd = memfd_create("submit", MFD_CLOEXEC);
@@ -138,7 +130,7 @@ static int submit_file(const SubmitRequest *request, StrList *argv, Error *error
 
 int submit_to_pool(SubmitRequest *request, Error *error)
 {
-    AUTO_FREE char *program = program_find("condor_submit", is_allot);
+    AUTO_FREE char *program = program_find("condor_submit", program_is_allot);
     if (!program) {
         error_set(error, "--htcondor needs HTCondor's own condor_submit, and PATH has none");
         return EXIT_FAILURE;

@@ -44,18 +44,12 @@ static void stop_watching(Health *health)
         health->daemon->cards[i]->probing = false;
 }
 
-static bool is_part_of(const Device *part, const Device *whole)
-{
-    return part == whole || (whole->kind == DEVICE_MIG_PARENT && part->kind == DEVICE_MIG &&
-                             text_equal(part->parent_uuid, whole->uuid));
-}
-
 static void note_fault(Daemon *daemon, const Device *device, const WatchEvent *event)
 {
     const bool struck = event->kind == WATCH_HARDWARE_XID || event->kind == WATCH_ECC_ERROR;
     for (size_t i = 0; i < devices_of(daemon)->count; i++) {
         const Device *part = &devices_of(daemon)->items[i];
-        Card *card = is_part_of(part, device) ? cards_of_device(daemon, part) : NULL;
+        Card *card = device_is_part_of(part, device) ? cards_of_device(daemon, part) : NULL;
         if (!card)
             continue;
         if (part == device && !text_equal(card->fault, event->reason))
@@ -110,7 +104,7 @@ static void take_event(Daemon *daemon, WatchEvent *event)
     for (size_t i = 0; !device && i < devices_of(daemon)->count; i++)
         if (device_same(&devices_of(daemon)->items[i], &event->device))
             device = &devices_of(daemon)->items[i];
-    Card *card = cards_of_device(daemon, device);
+    Card *card = device ? cards_of_device(daemon, device) : NULL;
     if (!card)
         return;
     switch (event->kind) {
@@ -176,7 +170,7 @@ static bool may_let_go(Daemon *daemon, const Device *whole)
     bool offline = false;
     for (size_t i = 0; i < devices_of(daemon)->count; i++) {
         const Device *part = &devices_of(daemon)->items[i];
-        const Card *card = is_part_of(part, whole) ? cards_of_device(daemon, part) : NULL;
+        const Card *card = device_is_part_of(part, whole) ? cards_of_device(daemon, part) : NULL;
         if (!card || part->kind == DEVICE_MIG_PARENT)
             continue;
         const Asset *asset =

@@ -141,6 +141,12 @@ bool device_same(const Device *a, const Device *b)
     return a == b || (a->smi_index != DEVICE_UNKNOWN && a->smi_index == b->smi_index);
 }
 
+bool device_is_part_of(const Device *part, const Device *whole)
+{
+    return part == whole || (whole->kind == DEVICE_MIG_PARENT && part->kind == DEVICE_MIG &&
+                             text_equal(part->parent_uuid, whole->uuid));
+}
+
 static Link *link_to(const Device *device, const char *peer_bus_id)
 {
     for (size_t i = 0; peer_bus_id && i < device->link_count; i++)

@@ -106,6 +106,8 @@ const char *vendor_name(Vendor vendor);
 char *device_label(const Device *device);
 /* Whether both are one device, as in two reports. Two shares of a card are; two slices are not. */
 bool device_same(const Device *a, const Device *b);
+/* Whether, in one set, the first is the second or one of its slices. */
+bool device_is_part_of(const Device *part, const Device *whole);
 /* Keeps the better of this and any link that is recorded to that peer. */
 void device_add_link(Device *device, const char *peer_bus_id, LinkKind kind);
 LinkKind device_link(const Device *a, const Device *b);

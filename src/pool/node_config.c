@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "gpu/report.h"
 #include "pool/slot.h"
+#include "pool/startd.h"
 
 static const char heading[] =
     "# Makes allot this node's GPU layer. Written by `allot pool-config`.\n"
@@ -40,6 +41,22 @@ static const char monitor[] =
     "endif\n"
     "STARTD_CRON_GPUs_MONITOR_EXECUTABLE = $(ALLOT_LIBEXEC)/condor/condor_gpu_utilization\n";
 
+/* The startd is root and the folder is the condor user's, so the list is printed, not included. */
+static const char health[] =
+    "# Health, and `allot offline`. pool_health watches the cards, and has the startd read its\n"
+    "# settings again when one fails or recovers. The list adds to the site's "
+    "own.\n" STARTD_FOLDER_KNOB " = $(SPOOL)/allot\n"
+    "VALID_SPOOL_FILES = $(VALID_SPOOL_FILES) allot\n"
+    "STARTD_CRON_JOBLIST = $(STARTD_CRON_JOBLIST) ALLOT_HEALTH\n"
+    "STARTD_CRON_ALLOT_HEALTH_MODE = WaitForExit\n"
+    "STARTD_CRON_ALLOT_HEALTH_PERIOD = 10\n"
+    "STARTD_CRON_ALLOT_HEALTH_EXECUTABLE = $(ALLOT_LIBEXEC)/pool_health\n"
+    "STARTD_CRON_ALLOT_HEALTH_ARGS = --watch $(BIN)/condor_config_val \\\n"
+    "  $(ALLOT_HEALTH_INTERVAL:60) $(ALLOT_HARMLESS_XIDS)\n"
+    "if $(IsStartd)\n"
+    "  include ifexist command : $(ALLOT_LIBEXEC)/pool_health --list $(" STARTD_FOLDER_KNOB ")\n"
+    "endif\n";
+
 /* USER_JOB_WRAPPER takes no arguments, and HTCondor cannot copy a knob before changing it. With the
  * starter's prefix on ours, the startd still sees the site's. */
 static const char wrapper[] =
@@ -70,6 +87,7 @@ static const struct {
 } sections[] = {
     {NODE_DISCOVERY, "discovery", discovery},
     {NODE_MONITOR, "monitor", monitor},
+    {NODE_HEALTH, "health", health},
     {NODE_WRAPPER, "wrapper", wrapper},
 };
 
@@ -80,7 +98,8 @@ static bool add_part(const char *name, unsigned *parts, Error *error)
             *parts |= sections[i].part;
             return true;
         }
-    return error_set(error, "\"%s\" is not a part (they are discovery, monitor and wrapper)", name);
+    return error_set(
+        error, "\"%s\" is not a part (they are discovery, monitor, health and wrapper)", name);
 }
 
 bool node_config_parse_parts(const char *list, unsigned *parts, Error *error)

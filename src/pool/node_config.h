@@ -9,7 +9,8 @@ typedef enum {
     NODE_DISCOVERY = 1 << 0,
     NODE_MONITOR = 1 << 1,
     NODE_WRAPPER = 1 << 2,
-    NODE_ALL_PARTS = NODE_DISCOVERY | NODE_MONITOR | NODE_WRAPPER
+    NODE_HEALTH = 1 << 3,
+    NODE_ALL_PARTS = NODE_DISCOVERY | NODE_MONITOR | NODE_WRAPPER | NODE_HEALTH
 } NodePart;
 
 /* Ors into *parts those that a list such as "discovery,monitor" names. */

@@ -36,7 +36,7 @@ def test_newer_releases_keep_repeated_ids(newer_htcondor, node_file, prefix):
     words, complaints = newer_htcondor(site + node_file(), INVENTORY, "STARTD_CRON_JOBLIST")
     assert not complaints
     assert words == [f"{prefix}/libexec/allot/pool_inventory", "/stock/condor_gpu_discovery",
-                     "-uuid", "-properties", "-divide", "2", "GPUs_MONITOR"]
+                     "-uuid", "-properties", "-divide", "2", "GPUs_MONITOR", "ALLOT_HEALTH"]
 
 
 @pytest.mark.parametrize("site", ["MACHINE_RESOURCE_GPUs = CUDA0", "STARTD_DETECT_GPUS ="])

@@ -37,7 +37,7 @@ def test_the_sites_wrapper_runs_after_allots(start_pool):
 
 
 def test_a_nodes_fault_puts_the_job_back_with_the_reason(start_pool):
-    pool = start_pool("a", "b")
+    pool = start_pool("a", "b", options=["--only", "discovery,wrapper"])
     pool.driver.set("nvidia", fault="mismatch")
     job = pool.submit('+AllotIds = "index"', request_gpus=1)
     log = job.wait_for_event("The job wrapper failed to execute the job: allot: cannot find")

@@ -8,6 +8,7 @@ import pytest
 KNOBS = {
     "discovery": "MACHINE_RESOURCE_INVENTORY_GPUs =",
     "monitor": "STARTD_CRON_GPUs_MONITOR_EXECUTABLE =",
+    "health": "STARTD_CRON_ALLOT_HEALTH_EXECUTABLE =",
     "wrapper": "STARTER.USER_JOB_WRAPPER =",
 }
 
@@ -19,7 +20,8 @@ def pool_config(prefix, *options):
 
 
 @pytest.mark.parametrize("options, parts", [
-    ("", "discovery monitor wrapper"),
+    ("", "discovery monitor health wrapper"),
+    ("--only health", "health"),
     ("--only monitor", "monitor"),
     ("--only wrapper,discovery", "discovery wrapper"),
     ("--only=wrapper --only monitor", "monitor wrapper"),

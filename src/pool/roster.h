@@ -1,0 +1,35 @@
+/* Which of a pool node's GPUs are out of service. It is kept in a folder of the condor user's:
+ *
+ *     cards      a message frame of the devices and the startd's ids; only the health job writes it
+ *     by-hand/   a file for each device that a person took offline, which holds the reason
+ *
+ * The health job holds a lock on the folder for as long as it runs. */
+#pragma once
+
+#include "gpu/device.h"
+
+/* All but the folder, which it borrows, starts as {0}. */
+typedef struct {
+    const char *folder;
+    DeviceSet devices; /* `problem` is the fault that keeps one out */
+    StrList ids;       /* as the startd has them */
+} Roster;
+
+/* Makes the folder, and returns the descriptor that holds its lock, or -1. */
+int roster_claim(const Roster *roster, Error *error);
+/* A roster that is missing or damaged is empty: the health job writes it anew. */
+void roster_load(Roster *roster);
+bool roster_save(const Roster *roster, Error *error);
+
+/* Records a person's reason, or with NULL takes it back. A NULL device takes back every one. */
+bool roster_set_by_hand(const Roster *roster, const Device *device, const char *reason,
+                        Error *error);
+/* Why the device is out of service, for the caller to free, or NULL. */
+char *roster_reason(const Roster *roster, const Device *device);
+/* The ids of all that are, with commas between them. The caller frees it. */
+char *roster_list(const Roster *roster);
+/* Adds the lines of HTCondor configuration that put the list in force. */
+void roster_print_settings(const Roster *roster, Buf *output);
+
+void roster_clear(Roster *roster);
+DEFINE_AUTO(Roster, roster_clear)

@@ -1,0 +1,122 @@
+#include "pool/startd.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "pool/roster.h"
+
+enum { TOOL_LIMIT = 16 << 20, PATIENCE_MS = 30 * 1000, FIRST_PAUSE_MS = 50 };
+
+static bool ask(const char *const *argv, int errors_fd, StrList *lines, Error *error)
+{
+    Spawn spawn = spawn_of((char *const *)argv);
+    spawn.fds[STDERR_FILENO] = errors_fd;
+    AUTO(Buf) output = {0};
+    if (!process_capture_spawn(&spawn, &output, TOOL_LIMIT, clock_ms() + PATIENCE_MS, error))
+        return false;
+    strlist_split(lines, buf_text(&output), "\n");
+    return true;
+}
+
+bool startd_find(Startd *startd, const char *config_val, Error *error)
+{
+    const char *argv[] = {config_val, STARTD_FOLDER_KNOB,    "BIN",
+                          "SBIN",     "STARTD_ADDRESS_FILE", NULL};
+    AUTO(StrList) values = {0};
+    if (!ask(argv, -1, &values, NULL) || values.count != COUNT_OF(argv) - 2)
+        return error_set(error, "%s does not know " STARTD_FOLDER_KNOB " (see `allot pool-config`)",
+                         config_val);
+    *startd = (Startd){.folder = xstrdup(values.items[0]),
+                       .status_program = path_join(values.items[1], "condor_status"),
+                       .reconfig_program = path_join(values.items[2], "condor_reconfig"),
+                       .address_file = xstrdup(values.items[3])};
+    return true;
+}
+
+static void add_ids(StrList *ids, const char *text)
+{
+    AUTO(StrList) words = {0};
+    strlist_split(&words, text, "," TEXT_BLANKS);
+    for (size_t i = 0; i < words.count; i++)
+        if (!text_equal(words.items[i], "undefined") && !strlist_contains(ids, words.items[i]))
+            strlist_add(ids, words.items[i]);
+}
+
+/* By its address, so that it needs no collector and is never out of date. */
+bool startd_look(const Startd *startd, StartdView *view, Error *error)
+{
+    AUTO(Buf) file = {0};
+    if (!file_read(startd->address_file, &file, TOOL_LIMIT, error))
+        return error_wrap(error, "the startd is not running");
+    AUTO_FREE char *address = xstrndup(buf_text(&file), strcspn(buf_text(&file), "\n"));
+    const char *argv[] = {
+        startd->status_program, "-direct", address, "-af:ln", "AssignedGPUs", "OfflineGPUs",
+        STARTD_LIST_ATTRIBUTE,  NULL};
+    AUTO(StrList) lines = {0};
+    if (!ask(argv, STDERR_FILENO, &lines, error))
+        return false;
+    startd_view_clear(view);
+    for (size_t i = 0; i < lines.count; i++) {
+        const char *assigned = text_after(lines.items[i], "AssignedGPUs =");
+        const char *offline = text_after(lines.items[i], "OfflineGPUs =");
+        const char *list = text_after(lines.items[i], STARTD_LIST_ATTRIBUTE " =");
+        if (assigned || offline)
+            add_ids(&view->ids, assigned ? assigned : offline);
+        if (offline)
+            add_ids(&view->offline, offline);
+        if (list && !view->list)
+            view->list = xstrdup(text_skip_blanks(list));
+    }
+    strlist_sort(&view->ids);
+    return view->list || error_set(error, "the startd shows no slot");
+}
+
+/* The roster is read each time, since a person and the health job may both be changing it. */
+static bool has_the_list(const Startd *startd, const StartdView *view)
+{
+    AUTO(Roster) roster = {.folder = startd->folder};
+    roster_load(&roster);
+    AUTO_FREE char *list = roster_list(&roster);
+    return text_equal(view->list, list);
+}
+
+bool startd_update(const Startd *startd, StartdView *view, Error *error)
+{
+    if (!startd_look(startd, view, error))
+        return false;
+    AUTO(StrList) printed = {0};
+    if (!has_the_list(startd, view) &&
+        !ask((const char *[]){startd->reconfig_program, "-startd", NULL}, STDERR_FILENO, &printed,
+             error))
+        return false;
+    const int64_t deadline_ms = clock_ms() + PATIENCE_MS;
+    for (int64_t pause_ms = FIRST_PAUSE_MS; !has_the_list(startd, view); pause_ms *= 2) {
+        if (clock_ms() + pause_ms > deadline_ms)
+            return error_set(error, "the startd has not taken the new list of offline GPUs (its "
+                                    "log should show a reconfig, and pool_health running)");
+        clock_sleep_ms(pause_ms);
+        if (!startd_look(startd, view, error))
+            return false;
+    }
+    return true;
+}
+
+void startd_clear(Startd *startd)
+{
+    free(startd->folder);
+    free(startd->status_program);
+    free(startd->reconfig_program);
+    free(startd->address_file);
+}
+
+void startd_view_clear(StartdView *view)
+{
+    strlist_clear(&view->ids);
+    strlist_clear(&view->offline);
+    free(TAKE(view->list));
+}

@@ -1,0 +1,37 @@
+/* This node's startd, reached through HTCondor's own tools. */
+#pragma once
+
+#include "base/error.h"
+#include "base/strlist.h"
+
+/* Only the health part of `allot pool-config` sets it. */
+#define STARTD_FOLDER_KNOB "ALLOT_POOL_FOLDER"
+/* In each slot's ad: allot's part of the offline list, as the startd last read it. */
+#define STARTD_LIST_ATTRIBUTE "AllotOfflineGPUs"
+
+/* It owns its strings. */
+typedef struct {
+    char *folder; /* of the roster */
+    char *status_program;
+    char *reconfig_program;
+    char *address_file;
+} Startd;
+
+/* What its slots' ads say. {0} is an empty one. */
+typedef struct {
+    StrList ids; /* every GPU id, sorted, in the site's form and in each spelling */
+    StrList offline;
+    char *list; /* STARTD_LIST_ATTRIBUTE */
+} StartdView;
+
+/* Asks that condor_config_val. Fails, printing nothing, on a node without the health part. */
+bool startd_find(Startd *startd, const char *config_val, Error *error);
+/* Each replaces the view. */
+bool startd_look(const Startd *startd, StartdView *view, Error *error);
+/* Unless the startd has the roster's list already, reconfigures it and waits until it has. */
+bool startd_update(const Startd *startd, StartdView *view, Error *error);
+
+void startd_clear(Startd *startd);
+DEFINE_AUTO(Startd, startd_clear)
+void startd_view_clear(StartdView *view);
+DEFINE_AUTO(StartdView, startd_view_clear)
