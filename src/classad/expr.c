@@ -91,11 +91,6 @@ Expr *expr_undefined(void)
     return node_literal(UNDEFINED_VALUE);
 }
 
-Expr *expr_error(void)
-{
-    return node_literal(ERROR_VALUE);
-}
-
 Expr *expr_bool(bool value)
 {
     return node_literal(bool_value(value));

@@ -27,7 +27,6 @@ void expr_print(const Expr *expr, Syntax syntax, Buf *output);
 char *expr_text(const Expr *expr, Syntax syntax);
 
 Expr *expr_undefined(void);
-Expr *expr_error(void);
 Expr *expr_bool(bool value);
 Expr *expr_int(int64_t value);
 Expr *expr_real(double value);

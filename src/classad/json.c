@@ -78,12 +78,6 @@ json_t *expr_to_json(const Expr *expr)
     return scalar ? scalar : as_expression(expr);
 }
 
-json_t *value_to_json(Value value)
-{
-    OWNED(Expr) *expr = value_to_expr(value);
-    return expr_to_json(expr);
-}
-
 json_t *ad_to_json(const Ad *ad)
 {
     size_t count;
