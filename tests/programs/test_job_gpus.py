@@ -104,4 +104,5 @@ def test_an_amd_job_sees_its_own_card(allot_on):
 def test_thread_counts_follow_stated_cpus_only(allot):
     assert "OMP_NUM_THREADS" not in environment_of(allot)
     assert environment_of(allot, "--cpus", 3)["OMP_NUM_THREADS"] == "3"
-    assert environment_of(allot, "--cpus", 3, env={"OMP_NUM_THREADS": "1"})["OMP_NUM_THREADS"] == "1"
+    own = {"OMP_NUM_THREADS": "1"}
+    assert environment_of(allot, "--cpus", 3, env=own)["OMP_NUM_THREADS"] == "1"

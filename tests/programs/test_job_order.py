@@ -74,8 +74,8 @@ def test_priority_then_age_decides_and_why_gives_the_place(allot_on):
     allot = allot_on("a")
     gate = allot.gate()
     holder = allot.submit(*gate.words)
-    jobs = {name: allot.submit("sh", "-c", f"echo {name} >> order", options=["--priority", priority])
-            for name, priority in [("low", -1), ("old", 0), ("new", 0), ("high", 5)]}
+    jobs = {name: allot.submit("sh", "-c", f"echo {name} >> order", options=["--priority", number])
+            for name, number in [("low", -1), ("old", 0), ("new", 0), ("high", 5)]}
     assert f"waits for 1 GPU, held by job {holder}" in why(allot, jobs["high"])
     assert "first in line" in why(allot, jobs["high"])
     assert "number 3 in line" in why(allot, jobs["new"])
