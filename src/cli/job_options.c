@@ -38,7 +38,7 @@ const Option job_options[] = {
     {ISOLATE, "isolate", NULL, "hide the other cards, so that no variable can reach them"},
     {IMAGE, "image", "IMAGE", "run in a container: x.sif, ./folder, or pytorch/pytorch"},
     {TIME, "time", "DURATION", "the longest it may run, such as 90m"},
-    {RETRIES, "retries", "N", "run it again after a failure, up to N times"},
+    {RETRIES, "retries", "N", "submit only: run it up to N more times if it fails"},
     {AFTER, "after", "JOB", "start once JOB has succeeded: 12, 12.3, 12-20, last"},
     {PRIORITY, "priority", "N", "higher goes first among your jobs (default 0)"},
     {BATCH_NAME, "batch-name", "TEXT", "a name to list and select the jobs by", .shortest = 1},

@@ -106,6 +106,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
     if (chores->ticks % CLIENT_RETURN_SECONDS == 0)
         attend_remove_deserted(daemon);
     daemon->commit_wanted = daemon->logbook.count > 0;
+    shepherds_dismiss(&daemon->shepherds);
     prune_history(daemon);
     health_tick(daemon);
     node_follow_disk(daemon);

@@ -55,6 +55,7 @@ bool client_await_turn(Client *client, const Ad *cluster, Ad *job, Message *plan
     AUTO(Message) request = {0};
     write_submission(cluster, &job, 1, &request);
     message_add(&request, "inside", getenv("ALLOT_JOB_ID"));
+    *parcel = -1;
     const Exchange exchange = {REQUEST_SUBMIT, &request, NO_DEADLINE, tell_reason, parcel};
     return client_exchange(client, &exchange, plan, error) &&
            (*parcel >= 0 || error_set(error, "too many files are open to start the job"));

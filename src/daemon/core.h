@@ -14,6 +14,7 @@
 #include "daemon/logbook.h"
 #include "daemon/queue.h"
 #include "launch/cgroup.h"
+#include "launch/shepherd.h"
 
 typedef struct Allowance Allowance;
 typedef struct Card Card;
@@ -46,6 +47,7 @@ typedef struct {
     Facts facts;
     Run **runs;
     size_t run_count;
+    Shepherds shepherds;
     StrList spent_runs; /* their folders, to remove once their ends are stored */
 
     Card **cards;

@@ -194,6 +194,7 @@ static void life_clear(Life *life)
     free(daemon->runs);
     free(daemon->queue.clusters);
     free(daemon->queue.changed);
+    shepherds_dismiss(&daemon->shepherds);
     strlist_clear(&daemon->spent_runs);
     logbook_clear(&daemon->logbook);
     facts_clear(&daemon->facts);

@@ -64,7 +64,8 @@ static Occupant identify(const Daemon *daemon, const WatchProcess *process)
     pid_t ancestor = pid;
     for (int depth = 0; ancestor > 1 && depth < DEPTH_LIMIT; depth++) {
         for (size_t i = 0; i < daemon->run_count && !daemon->home.system; i++)
-            if (run_shepherd(daemon->runs[i]).pid == ancestor)
+            if (daemon->runs[i]->phase != RUN_JUDGED &&
+                run_shepherd(daemon->runs[i]).pid == ancestor)
                 return (Occupant){OF_A_JOB, daemon->runs[i]};
         if (ancestor == getpid())
             return (Occupant){OF_THE_DAEMON};

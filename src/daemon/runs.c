@@ -160,7 +160,7 @@ static bool start_shepherd(Run *run, Hold *hold)
     if (system && !confine_start(run, &plan, parcel, &hold->reason))
         return false;
     if (!run->job->cluster->attached)
-        return system || shepherd_start(&plan, parcel, &hold->reason);
+        return system || shepherd_start(&run->daemon->shepherds, &plan, parcel, &hold->reason);
     attend_grant(run, &plan, fd_take(&parcel));
     return true;
 }

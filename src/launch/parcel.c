@@ -8,13 +8,8 @@ typedef union {
     char space[CMSG_SPACE(PARCEL_LIMIT * sizeof(int))];
 } Rights;
 
-int parcel_pack(const int *fds, size_t count)
+bool parcel_send(int sender, const int *fds, size_t count)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return -1;
-    AUTO_CLOSE int sender = ends[0];
-    AUTO_CLOSE int parcel = ends[1];
     const size_t size = (count < PARCEL_LIMIT ? count : PARCEL_LIMIT) * sizeof(int);
     Rights rights = {.space = {0}};
     rights.header.cmsg_len = CMSG_LEN(size);
@@ -25,7 +20,17 @@ int parcel_pack(const int *fds, size_t count)
                                    .msg_iovlen = 1,
                                    .msg_control = &rights,
                                    .msg_controllen = CMSG_SPACE(size)};
-    return sendmsg(sender, &message, MSG_NOSIGNAL) == 1 ? fd_take(&parcel) : -1;
+    return sendmsg(sender, &message, MSG_NOSIGNAL | MSG_DONTWAIT) == 1;
+}
+
+int parcel_pack(const int *fds, size_t count)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return -1;
+    AUTO_CLOSE int sender = ends[0];
+    AUTO_CLOSE int parcel = ends[1];
+    return parcel_send(sender, fds, count) ? fd_take(&parcel) : -1;
 }
 
 size_t parcel_unpack(int parcel, int *fds)

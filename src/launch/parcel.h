@@ -8,5 +8,7 @@ enum { PARCEL_LIMIT = 250 }; /* the kernel's is 253 */
 
 /* The caller keeps its own descriptors. Returns the parcel, or -1 with errno set. */
 int parcel_pack(const int *fds, size_t count);
+/* The same over a socket that stays open: its other end is then the parcel. */
+bool parcel_send(int sender, const int *fds, size_t count);
 /* Fills `fds`, of PARCEL_LIMIT, with descriptors that close on exec. Returns how many. */
 size_t parcel_unpack(int parcel, int *fds);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -12,6 +13,7 @@
 #include "base/files.h"
 #include "base/process.h"
 #include "launch/cgroup.h"
+#include "launch/parcel.h"
 
 #define SHEPHERD_PROGRAM "libexec/allot/shepherd"
 
@@ -31,17 +33,44 @@ static int file_of(const Message *plan, Error *error)
     return -1;
 }
 
-bool shepherd_start(const Message *plan, int parcel, Error *error)
+/* A shepherd that has finished says so with a byte, and waits for its next parcel and plan. */
+static bool hand_to_free_one(const Shepherds *recent, const int *order, size_t count)
+{
+    for (size_t i = 0; i < recent->count; i++)
+        if (recv(recent->sockets[i], &(char){0}, 1, MSG_DONTWAIT) == 1 &&
+            parcel_send(recent->sockets[i], order, count))
+            return true;
+    return false;
+}
+
+bool shepherd_start(Shepherds *recent, const Message *plan, int parcel, Error *error)
 {
     AUTO_CLOSE int plan_file = file_of(plan, error);
-    if (plan_file < 0)
-        return false;
+    const int order[] = {parcel, plan_file};
+    if (plan_file < 0 || hand_to_free_one(recent, order, COUNT_OF(order)))
+        return plan_file >= 0;
+    int ends[2] = {-1, -1};
+    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+    AUTO_CLOSE int ours = ends[0];
+    AUTO_CLOSE int theirs = ends[1];
+    if (ours < 0 || !parcel_send(ours, order, COUNT_OF(order)))
+        return error_system(error, "cannot hand the job to its shepherd");
     AUTO(StrList) argv = {0};
     strlist_adopt(&argv, path_installed(SHEPHERD_PROGRAM));
-    strlist_split(&argv, "3 4", " ");
+    strlist_add(&argv, "3");
     char *const no_variables[] = {NULL};
-    const Spawn spawn = {argv.items, no_variables, {-1, -1, -1, parcel, plan_file}, true};
-    return process_spawn(&spawn, error) > 0;
+    const Spawn spawn = {argv.items, no_variables, {-1, -1, -1, theirs, -1}, true};
+    if (process_spawn(&spawn, error) < 0)
+        return false;
+    *PUSH(recent->sockets, recent->count) = fd_take(&ours);
+    return true;
+}
+
+void shepherds_dismiss(Shepherds *recent)
+{
+    while (recent->count)
+        fd_close(&recent->sockets[--recent->count]);
+    free(TAKE(recent->sockets));
 }
 
 /* Each is first copied out of the way, since one's source may be another's target. */

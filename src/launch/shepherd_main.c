@@ -1,4 +1,7 @@
-/* shepherd PARCEL_FD PLAN_FD: owns one run of one job, and outlives the daemon that started it. */
+/* Owns one run of one job at a time, and outlives the daemon that started it.
+ *
+ *     shepherd PARCEL_FD PLAN_FD    one run
+ *     shepherd SOCKET_FD            one for each such pair that comes, until the socket closes */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -55,11 +58,14 @@ static void run_job(const Message *plan, int control, int *link, RunEnd *end)
 }
 
 /* The client hears last, so that whatever it does next finds the job ended. On a full disk it
- * need not wait, but the daemon must: the record is the only proof of how the job ended. */
-static void report(const Message *plan, int *held, size_t held_count, int link, const RunEnd *end)
+ * need not wait, but the daemon must: the record is the only proof of how the job ended.
+ * Returns whether it has offered to take another run. */
+static bool report(const Message *plan, int *held, size_t held_count, int link, const RunEnd *end,
+                   int daemon)
 {
     const char *folder = message_get(plan, "folder");
     bool settled = run_folder_write_end(folder, end) || errno == ENOENT;
+    const bool offered = settled && daemon >= 0 && fd_write_all(daemon, "", 1);
     /* The locks go before the FIFO, so that a daemon which hears of the end can take them. */
     while (settled && held_count)
         fd_close(&held[--held_count]);
@@ -73,12 +79,36 @@ static void report(const Message *plan, int *held, size_t held_count, int link, 
         clock_sleep_ms(1000);
         settled = run_folder_write_end(folder, end) || errno == ENOENT;
     }
+    return offered;
 }
 
 static int inherited_fd(const char *number)
 {
     int64_t fd;
     return text_to_int(number, &fd) && fcntl((int)fd, F_SETFD, FD_CLOEXEC) == 0 ? (int)fd : -1;
+}
+
+/* Takes over the first two descriptors. `daemon` is the socket on which it offers to take another
+ * run, or -1. False if it should take none. */
+static bool serve(int parcel, int plan_source, int daemon, bool *understood)
+{
+    int held[PARCEL_LIMIT];
+    const size_t held_count = parcel_unpack(parcel, held);
+    fd_close(&parcel);
+    AUTO_CLOSE int link = plan_source;
+    AUTO(Message) plan = {0};
+    *understood = held_count && link >= 0 && message_receive(link, &plan, NO_DEADLINE, NULL) &&
+                  message_get(&plan, "folder") && message_get(&plan, "scratch") &&
+                  message_get(&plan, "program");
+    if (!*understood)
+        return false;
+    if (!message_get_int(&plan, "attached", 0))
+        fd_close(&link);
+    RunEnd end = {0};
+    run_job(&plan, held[0], &link, &end);
+    /* A container's runtime may leave helpers behind, which the next job must not inherit. */
+    return report(&plan, held, held_count, link, &end,
+                  message_get(&plan, "container_runtime") ? -1 : daemon);
 }
 
 int main(int argc, char **argv)
@@ -88,22 +118,15 @@ int main(int argc, char **argv)
     sigprocmask(SIG_SETMASK, &all, NULL);
     signal(SIGCHLD, SIG_DFL);
 
-    int held[PARCEL_LIMIT];
-    int parcel = argc == 3 ? inherited_fd(argv[1]) : -1;
-    const size_t held_count = parcel_unpack(parcel, held);
-    fd_close(&parcel);
-    int link = argc == 3 ? inherited_fd(argv[2]) : -1;
-    AUTO(Message) plan = {0};
-    if (!held_count || link < 0 || !message_receive(link, &plan, NO_DEADLINE, NULL) ||
-        !message_get(&plan, "folder") || !message_get(&plan, "scratch") ||
-        !message_get(&plan, "program")) {
+    bool understood = false;
+    if (argc == 3)
+        serve(inherited_fd(argv[1]), inherited_fd(argv[2]), -1, &understood);
+    const int daemon = argc == 2 ? inherited_fd(argv[1]) : -1;
+    int order[PARCEL_LIMIT];
+    while (daemon >= 0 && fd_wait_readable(daemon, NO_DEADLINE) &&
+           parcel_unpack(daemon, order) == 2 && serve(order[0], order[1], daemon, &understood))
+        continue;
+    if (!understood)
         fputs("shepherd: only allot itself starts this program\n", stderr);
-        return EXIT_FAILURE;
-    }
-    if (!message_get_int(&plan, "attached", 0))
-        fd_close(&link);
-    RunEnd end = {0};
-    run_job(&plan, held[0], &link, &end);
-    report(&plan, held, held_count, link, &end);
-    return EXIT_SUCCESS;
+    return understood ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -79,14 +79,25 @@ static void note_job_end(Supervisor *supervisor, int status)
     supervisor->end->stopped |= died_in_shutdown(supervisor, status);
 }
 
+static void add_usage(JobUsage *usage, const struct rusage *used)
+{
+    usage->user_seconds += (double)used->ru_utime.tv_sec + (double)used->ru_utime.tv_usec / 1e6;
+    usage->system_seconds += (double)used->ru_stime.tv_sec + (double)used->ru_stime.tv_usec / 1e6;
+    if (used->ru_maxrss > usage->peak_memory_kb)
+        usage->peak_memory_kb = used->ru_maxrss;
+}
+
 /* False once no child is left. */
 static bool reap(Supervisor *supervisor)
 {
     for (;;) {
         int status;
-        const pid_t child = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED);
+        struct rusage used;
+        const pid_t child = wait4(-1, &status, WNOHANG | WUNTRACED | WCONTINUED, &used);
         if (child <= 0)
             return child == 0 || errno != ECHILD;
+        if (WIFEXITED(status) || WIFSIGNALED(status))
+            add_usage(&supervisor->end->usage, &used);
         if (child != supervisor->job)
             continue;
         if (WIFSTOPPED(status))
@@ -139,15 +150,6 @@ static void keep_deadlines(Supervisor *supervisor)
     }
 }
 
-static JobUsage usage_of_children(void)
-{
-    struct rusage usage = {0};
-    getrusage(RUSAGE_CHILDREN, &usage);
-    return (JobUsage){(double)usage.ru_utime.tv_sec + (double)usage.ru_utime.tv_usec / 1e6,
-                      (double)usage.ru_stime.tv_sec + (double)usage.ru_stime.tv_usec / 1e6,
-                      usage.ru_maxrss};
-}
-
 void supervise_job(const Message *plan, int control, int *link, RunEnd *end)
 {
     sigset_t all;
@@ -173,7 +175,6 @@ void supervise_job(const Message *plan, int control, int *link, RunEnd *end)
         wait_for_news(&supervisor);
     }
     *link = supervisor.attachment.link;
-    end->usage = usage_of_children();
     end->failed = job_process_failed(&process, &end->hold);
     end->ran = !end->failed;
 }

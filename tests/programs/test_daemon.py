@@ -82,7 +82,7 @@ def test_the_default_home_follows_the_host_name_and_meets_elsewhere(allot):
         assert allot("run", "echo", "hello", env=default).stdout == "hello\n"
         state = states / "allot" / socket.gethostname()
         assert (state / "queue.db").exists() and not (state / "socket").exists()
-        held = [os.readlink(fd) for fd in
+        held = [os.path.realpath(fd) for fd in
                 Path(f"/proc/{int((state / 'daemon.pid').read_text())}/fd").iterdir()]
         meeting = next(Path(path).parent for path in held if path.endswith("daemon.lock"))
         assert meeting.parent == own
@@ -272,3 +272,17 @@ def test_the_oldest_history_and_its_output_are_pruned_and_no_id_is_used_again(al
     with contextlib.closing(sqlite3.connect(allot.home / "queue.db")) as database:
         assert database.execute("SELECT id FROM clusters").fetchall() == [(2,)]
     assert allot.submit("true") == "3.0"
+
+
+def test_a_shepherd_takes_the_next_short_job_with_nothing_left_of_the_last(allot_on):
+    allot = allot_on("a")
+    large = "dd if=/dev/zero of=/dev/null bs=300M count=$((1 - $(Process) % 2))"
+    allot.submit("sh", "-c", f"echo $PPID >> shepherds; ls /proc/$$/fd > fds$(Process); {large}",
+                 options=["-queue", 8])
+    allot("wait", "1")
+    shepherds = {int(pid) for pid in allot.read("shepherds").split()}
+    assert len(shepherds) < 8
+    assert {allot.read(f"fds{proc}") for proc in range(8)} == {allot.read("fds0")}
+    assert {(ad["ProcId"] % 2, ad["MemoryUsage"] >= 300) for ad in allot.ads("history")} == {
+        (0, True), (1, False)}
+    eventually(lambda: not any(map(process_state, shepherds)), "idle shepherds to leave")
