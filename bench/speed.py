@@ -24,10 +24,10 @@ MACHINE = "use FEATURE : GPUs\nGPU_DISCOVERY_EXTRA = -simulate:3,4\nNUM_CPUS = 1
 JOB = "executable = /bin/true\nrequest_gpus = 1\n"
 
 # Runs inside the pool. Slots are reused from job to job, as a site's are.
-POOL_SCRIPT = f"""
-now() {{ date +%s.%N; }}
+POOL_SCRIPT = """
+now() { date +%s.%N; }
 memory=$(ps -C condor_master,condor_procd,condor_shared_port,condor_collector,condor_negotiator \\
-  -C condor_schedd,condor_startd -o rss= | awk '{{ sum += $1 }} END {{ print sum / 1024 }}')
+  -C condor_schedd,condor_startd -o rss= | awk '{ sum += $1 } END { print sum / 1024 }')
 a=$(now); condor_submit run.sub >/dev/null; condor_wait /tmp/run.log >/dev/null
 b=$(now); condor_submit held.sub >/dev/null
 c=$(now); condor_q -af ClusterId ProcId JobStatus >/dev/null
