@@ -22,7 +22,4 @@ if(ALLOT_SANITIZE OR ALLOT_FUZZ)
   set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(allot_sanitizers INTERFACE ${sanitize})
   target_link_options(allot_sanitizers INTERFACE ${sanitize})
-  # The tests start thousands of short processes, which would each bind these libraries anew.
-  target_link_options(allot_sanitizers INTERFACE
-    "$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
 endif()
