@@ -77,7 +77,9 @@ void watch_amd_card(const WatchTask *task)
     AUTO_FREE char *folder = sysfs_path("/sys/class/drm/renderD%" PRId64 "/device", card->minor);
     const int64_t kfd_id = find_kfd_id(card);
     int64_t ecc_errors = DEVICE_UNKNOWN;
-    while (access(folder, F_OK) == 0) {
+    /* A recording of a machine may hold its topology alone. */
+    AUTO_FREE char *all_devices = sysfs_path("/sys/class/drm");
+    while (access(folder, F_OK) == 0 || access(all_devices, F_OK) < 0) {
         watch_task_count_ecc(task, number_after(folder, "ras/umc_err_count", "ue:"), &ecc_errors);
         send_usage(task, folder, kfd_id);
         clock_sleep_ms(task->settings->interval_ms);

@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import shutil
 import subprocess
 
 import pytest
@@ -299,3 +300,10 @@ def test_offline_and_online_name_what_is_wrong(allot_on):
     assert "name a GPU" in allot("offline", status=1).stderr
     assert "OFFLINE_MACHINE_RESOURCE_GPUs" in allot("online", B, status=1).stderr
     assert card(allot, A)["State"] == "Free"
+
+
+def test_an_amd_machine_recorded_without_its_usage_files_is_in_service(allot_on):
+    allot = allot_on("r0", "r1", config=QUICK)
+    shutil.rmtree(allot.driver.sysroot / "sys/class/drm")
+    assert [ad["State"] for ad in allot.ads("gpus")] == ["Free", "Free"]
+    allot("run", "-g", 2, "true")

@@ -113,6 +113,7 @@ def amd_files(machine):
         files[f"{KFD}/topology/nodes/0/properties"] = pairs(cpu_cores_count=16, simd_count=0)
         files.update(pci_files(card, "0x1002"))
         files.update(amd_node_files(card, number, cards))
+        files["sys/class/drm/version"] = "drm 1.1.0 20060810\n"
         if card.get("fault") != "lost":
             processes = [p for p in machine.of_kind("process") if p["on"] == card.label]
             files.update(amd_usage_files(card, processes))
