@@ -263,6 +263,20 @@ static void abandon(const Container *container, const Error *why)
     proctree_end_strays(environment_get(&container->inside, RUN_VARIABLE), (ProcessId){0});
 }
 
+bool container_signal(const Message *plan, int signal)
+{
+    enum { PATIENCE_MS = 3000 };
+    if (container_runtime_of(plan) != RUNTIME_DOCKER)
+        return false;
+    AUTO(Container) container = container_of(plan);
+    AUTO(StrList) argv = {0};
+    container_client_words(plan, "kill", &argv);
+    strlist_addf(&argv, "--signal=%d", signal);
+    strlist_add(&argv, message_get(plan, "container_name"));
+    return container_call(&argv, &container.of_client, false, clock_ms() + PATIENCE_MS, NULL,
+                          NULL) == 0;
+}
+
 void container_finish(const Message *plan, RunEnd *end)
 {
     const RuntimeKind runtime = container_runtime_of(plan);

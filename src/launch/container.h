@@ -19,6 +19,9 @@ static inline RuntimeKind container_runtime_of(const Message *plan)
 bool container_prepare(const Message *plan, Hold *hold);
 /* In the job's process. Returns only if it fails. */
 void container_become(const Message *plan, Hold *hold);
+/* Docker's client ends on a signal instead of waiting for the job to, so the engine is asked to
+ * send it. False for another runtime, or if that fails. */
+bool container_signal(const Message *plan, int signal);
 /* Once the shepherd has no child left: learns whether a failure was the job's or the runtime's,
  * and removes the container. */
 void container_finish(const Message *plan, RunEnd *end);

@@ -47,15 +47,15 @@ static void stop(Supervisor *supervisor, int signal)
     if (!supervisor->job || supervisor->end->stopped)
         return;
     supervisor->end->stopped = true;
-    supervisor->kill_at = earlier(supervisor->kill_at, clock_ms() + grace_of(supervisor));
     /* HTCondor signals only a job's first process, and its scripts count on that. A runtime
      * passes the signal on, and needs its helpers until the job has ended. */
     if (message_get_int(supervisor->plan, "command", 0) &&
         container_runtime_of(supervisor->plan) == RUNTIME_NONE)
         proctree_signal_descendants(signal);
-    else
+    else if (!container_signal(supervisor->plan, signal))
         kill(supervisor->job, signal);
     proctree_signal_descendants(SIGCONT);
+    supervisor->kill_at = earlier(supervisor->kill_at, clock_ms() + grace_of(supervisor));
 }
 
 /* A machine that shuts down sends SIGTERM to every process, the shepherd among them. */

@@ -107,7 +107,8 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(json.dumps({"StatusCode": container.wait()}).encode())
 
     def on_kill(self, container):
-        container.process.send_signal(signal.Signals["SIG" + self.query["signal"]])
+        name = self.query["signal"]
+        container.process.send_signal(int(name) if name.isdigit() else signal.Signals["SIG" + name])
         self.reply(204)
 
     def on_delete(self, container):

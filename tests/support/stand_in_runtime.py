@@ -77,7 +77,12 @@ def main(program, *words):
                                         in os.environ.items() if name.startswith(prefix)})
     elif words[0] == "create":
         create(program, words)
+    elif words[0] == "kill":
+        with open(f"{program}.{words[-1]}.pid") as file:
+            os.kill(int(file.read()), int(values_of(words, "--signal")[0]))
     elif words[0] == "start":
+        with open(f"{program}.{words[-1]}.pid", "w") as file:
+            file.write(str(os.getpid()))
         with open(f"{program}.{words[-1]}") as file:
             become(*json.load(file))
     elif words[0] == "container":
