@@ -1,6 +1,7 @@
 """Where the programs under test are. `./test` installs them and sets these variables."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,17 @@ from support.allot import Allot, copy_tree
 from support.discovery import PROGRAM, Discovery
 from support.fake_driver import FakeDriver
 from support.team import Team
+
+
+def pytest_configure(config):
+    """Under nohup or in the background, programs would inherit signals as ignored, and the tests
+    that send one would wait for ever. Workers inherit what is set here."""
+    if hasattr(config, "workerinput"):
+        return
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGTSTP,
+                   signal.SIGTTIN, signal.SIGTTOU):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def folder_named_by(variable):
