@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/process.h"
 #include "base/text.h"
 #include "daemon/log.h"
 #include "daemon/node.h"
@@ -52,10 +53,14 @@ static void remove_leftovers(void *context, Message *result)
         if (strlist_contains(&done, owner))
             continue;
         strlist_add(&done, owner);
-        if (fork() == 0) {
+        const pid_t child = fork();
+        if (child == 0) {
             remove_owners(leftovers, owner);
             _exit(EXIT_SUCCESS);
         }
+        /* As another user it dies with its parent. */
+        if (child > 0)
+            process_wait(child);
     }
 }
 
