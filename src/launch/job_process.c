@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -82,11 +83,11 @@ void job_process_environment(const Message *plan, StrList *environment)
     environment_apply(environment, &changes);
 }
 
-static bool isolate(const Message *plan, Error *error)
+static bool isolate(const Message *plan, int keeper, Error *error)
 {
     AUTO(StrList) hidden = {0};
     message_get_list(plan, "hidden_node", &hidden);
-    return !message_get_int(plan, "private_dev", 0) || private_dev_enter(&hidden, error) ||
+    return keeper < 0 || private_dev_enter(&hidden, keeper, error) ||
            error_wrap(error, ISOLATION_FAILURE);
 }
 
@@ -104,11 +105,11 @@ static void explain_missing_interpreter(const char *program, Error *reason)
                   is_script ? ": " : "", length, head);
 }
 
-static void become_job(const Message *plan, Hold *hold)
+static void become_job(const Message *plan, int keeper, Hold *hold)
 {
     hold->code = HOLD_CANNOT_START;
     if (!run_folder_write_start(message_get(plan, "folder"), &hold->reason) ||
-        !isolate(plan, &hold->reason))
+        !isolate(plan, keeper, &hold->reason))
         return;
     /* From here on it can be stopped like any job, also while it waits to open a FIFO. */
     sigset_t none;
@@ -145,20 +146,28 @@ bool job_process_start(JobProcess *process, const Message *plan, Hold *hold)
         return fail(hold, HOLD_CANNOT_START, "start", "the job");
     AUTO_CLOSE int reading = ends[0];
     AUTO_CLOSE int writing = ends[1];
+    int keeper_ends[2] = {-1, -1};
+    if (message_get_int(plan, "private_dev", 0) &&
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, keeper_ends) < 0)
+        return fail(hold, HOLD_CANNOT_START, "start", "the job");
+    AUTO_CLOSE int mounts = keeper_ends[0];
+    AUTO_CLOSE int keeper = keeper_ends[1];
     process->pid = fork();
     if (process->pid < 0)
         return fail(hold, HOLD_CANNOT_START, "start", "the job");
     if (process->pid == 0) {
-        become_job(plan, hold);
+        become_job(plan, keeper, hold);
         fd_write_all(writing, hold, sizeof *hold);
         _exit(127);
     }
     process->failure_fd = fd_take(&reading);
+    process->mounts_fd = fd_take(&mounts);
     return true;
 }
 
 bool job_process_failed(JobProcess *process, Hold *hold)
 {
+    fd_close(&process->mounts_fd);
     AUTO_CLOSE int fd = fd_take(&process->failure_fd);
     return read(fd, hold, sizeof *hold) == sizeof *hold;
 }

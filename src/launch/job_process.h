@@ -9,6 +9,7 @@
 typedef struct {
     pid_t pid;
     int failure_fd;
+    int mounts_fd; /* keeps an isolated job's mount namespace; else -1 */
 } JobProcess;
 
 /* Adds the variables that the job is to have. */

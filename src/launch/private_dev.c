@@ -10,6 +10,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "launch/parcel.h"
 
 static bool write_own(const char *path, const char *text, Error *error)
 {
@@ -84,9 +85,18 @@ static bool mend_terminals(Error *error)
            error_system(error, "cannot make /dev/ptmx");
 }
 
-bool private_dev_enter(const StrList *hidden, Error *error)
+/* A program that moves on to a namespace of its own would be the last to leave this one. The paths
+ * of its open files would then lose their mount points, and Apptainer finds its parts by one. */
+static bool leave_with(int keeper, Error *error)
 {
-    if (!enter_namespaces(error))
+    AUTO_CLOSE int mounts = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+    return (mounts >= 0 && parcel_send(keeper, &mounts, 1)) ||
+           error_system(error, "cannot keep the job's mounts");
+}
+
+bool private_dev_enter(const StrList *hidden, int keeper, Error *error)
+{
+    if (!enter_namespaces(error) || !leave_with(keeper, error))
         return false;
     /* What the machine mounts later, such as a home folder, still shows. */
     AUTO_CLOSE int whole = open("/dev", O_PATH | O_DIRECTORY | O_CLOEXEC);

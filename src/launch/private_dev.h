@@ -5,5 +5,6 @@
 #include "base/strlist.h"
 
 /* Moves the caller, which must have one thread, to a /dev that has all but these nodes. Unless it
- * may mount as it is, that takes a user namespace, in which it keeps its own user and group ids. */
-bool private_dev_enter(const StrList *hidden, Error *error);
+ * may mount as it is, that takes a user namespace, in which it keeps its own user and group ids.
+ * The mounts last for as long as the other end of the socket `keeper` stays open. */
+bool private_dev_enter(const StrList *hidden, int keeper, Error *error);

@@ -61,13 +61,13 @@ class Lab:
         self.in_image = ["--image", self.image]
 
     def _set_up_apptainer(self, conda):
-        """The environment may lie in a folder that only root can enter, and cannot be moved."""
+        """It is on a mount of its own, as in /cvmfs or a shared home. The environment may lie in
+        a folder that only root can enter, and cannot be moved."""
         closed = [folder for folder in conda.parents if not folder.stat().st_mode & 1]
-        if closed:
-            aside = self.team.folder / "conda"
-            self.team.shell(f"mkdir {aside}; mount --bind {conda} {aside}; "
-                            f"mount -t tmpfs -o mode=755 tmpfs {closed[-1]}; "
-                            f"mkdir -p {conda}; mount --move {aside} {conda}")
+        open_up = f"mount -t tmpfs -o mode=755 tmpfs {closed[-1]}; " if closed else ""
+        aside = self.team.folder / "conda"
+        self.team.shell(f"mkdir {aside}; mount --bind {conda} {aside}; {open_up}"
+                        f"mkdir -p {conda}; mount --move {aside} {conda}")
         self.apptainer = shutil.which("apptainer", path=conda / "bin")
         assert self.apptainer, f"{conda} lacks Apptainer: see tests/interop/conda-packages.txt"
         self.binds = "--no-home --bind=" + ",".join([*LIBRARIES, str(self.driver.folder)])
