@@ -1,9 +1,9 @@
 #include "classad/functions.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "base/words.h"
 #include "classad/operators.h"
 
 enum { MANY = UINT32_MAX >> 1 };
@@ -121,8 +121,8 @@ static const Function functions[] = {
     {"getMinutes", 1, 1, ".", fn_time_part, 0, PART_MINUTES},
     {"getSeconds", 1, 1, ".", fn_time_part, 0, PART_SECONDS},
 
-    {"envV1ToV2", 1, 1, "s", fn_env_v1_to_v2, STRICT},
-    {"mergeEnvironment", 0, MANY, "S", fn_merge_environment},
+    {"envV1ToV2", 1, 1, "s", fn_merge_environment, STRICT, WORDS_OLD},
+    {"mergeEnvironment", 0, MANY, "S", fn_merge_environment, 0, WORDS_NEW},
 };
 _Static_assert(COUNT_OF(functions) <= UINT8_MAX, "a node keeps the number in a byte");
 

@@ -86,4 +86,4 @@ FunctionBody fn_time, fn_abs_time, fn_rel_time, fn_day_time, fn_time_zone_offset
 FunctionBody fn_split_time, fn_format_time, fn_interval;
 
 /* fn_environment.c */
-FunctionBody fn_env_v1_to_v2, fn_merge_environment;
+FunctionBody fn_merge_environment;

@@ -1,31 +1,9 @@
-/* A job's arguments and environment as text, in HTCondor's two quoting styles.
- *
- *     old     one \"two\"              A=1;B=two words          Args, Env
- *     new     one 'two ''words'''      A=1 'B=two words'        Arguments, Environment
- *
- * The new style can hold any bytes. A submit file marks it by double quotes around the whole.
- * Readers add to the list that they are given; returned strings are the caller's to free. */
+/* A job's arguments and environment, from whichever quoting style its ad has. */
 #pragma once
 
-#include "base/error.h"
-#include "base/strlist.h"
+#include "base/words.h"
 #include "classad/ad.h"
 
-typedef enum { WORDS_OLD, WORDS_NEW } WordsStyle;
-
-/* As an attribute holds them. */
-bool words_split(const char *text, WordsStyle style, StrList *words, Error *error);
-/* Sets each variable in a list of NAME=VALUE; a later one replaces an earlier one. */
-bool words_split_environment(const char *text, WordsStyle style, StrList *environment,
-                             Error *error);
-/* In the new style, for arguments and environment alike. */
-char *words_join(const StrList *words);
-
-/* Tells the style of a submit file's value, and takes the double quotes off a new one. */
-char *words_unquote(const char *value, WordsStyle *style, Error *error);
-/* New-style text as a submit file's value. */
-char *words_quote(const char *text);
-
-/* What the job's ad asks for, without the program's name. Expand the ad's `$$()` first. */
+/* Each adds what the ad asks for, without the program's name. Expand the ad's `$$()` first. */
 bool words_job_arguments(const Ad *job, StrList *arguments, Error *error);
 bool words_job_environment(const Ad *job, StrList *environment, Error *error);
