@@ -17,12 +17,16 @@ Spawn spawn_of(char *const *argv)
     return (Spawn){.argv = argv, .fds = {-1, STDOUT_FILENO, STDERR_FILENO, -1, -1}};
 }
 
-/* Each is first copied out of the way, since one's source may be another's target. */
-static void plan_descriptors(const Spawn *spawn, int *copies, posix_spawn_file_actions_t *actions)
+/* Each is first copied out of the way, since one's source may be another's target. One that the
+ * caller itself lacks counts as -1. Returns 0, or why a copy could not be made. */
+static int plan_descriptors(const Spawn *spawn, int *copies, posix_spawn_file_actions_t *actions)
 {
+    int failure = 0;
     for (int target = 0; target < SPAWN_FDS; target++) {
         const int source = spawn->fds[target];
         copies[target] = source < 0 ? -1 : fcntl(source, F_DUPFD_CLOEXEC, SPAWN_FDS);
+        if (source >= 0 && copies[target] < 0 && errno != EBADF)
+            failure = errno;
         if (copies[target] >= 0)
             posix_spawn_file_actions_adddup2(actions, copies[target], target);
         else if (target <= STDERR_FILENO)
@@ -30,6 +34,7 @@ static void plan_descriptors(const Spawn *spawn, int *copies, posix_spawn_file_a
         else
             posix_spawn_file_actions_addclose(actions, target);
     }
+    return failure;
 }
 
 static void plan_signals(const Spawn *spawn, posix_spawnattr_t *attributes)
@@ -50,12 +55,13 @@ pid_t process_spawn(const Spawn *spawn, Error *error)
     posix_spawnattr_t attributes;
     posix_spawn_file_actions_init(&actions);
     posix_spawnattr_init(&attributes);
-    plan_descriptors(spawn, copies, &actions);
+    int failure = plan_descriptors(spawn, copies, &actions);
     plan_signals(spawn, &attributes);
 
-    pid_t child;
-    const int failure = posix_spawnp(&child, spawn->argv[0], &actions, &attributes, spawn->argv,
-                                     spawn->environment ? spawn->environment : environ);
+    pid_t child = -1;
+    if (!failure)
+        failure = posix_spawnp(&child, spawn->argv[0], &actions, &attributes, spawn->argv,
+                               spawn->environment ? spawn->environment : environ);
     for (int i = 0; i < SPAWN_FDS; i++)
         fd_close(&copies[i]);
     posix_spawn_file_actions_destroy(&actions);
@@ -78,15 +84,16 @@ int process_wait(pid_t child)
 
 bool process_wait_until(pid_t child, int64_t deadline_ms, int *status, Error *error)
 {
-    for (int64_t pause = 1; clock_ms() < deadline_ms; pause += pause < 50) {
+    for (int64_t pause = 1;; pause += pause < 50) {
         const pid_t ended = waitpid(child, status, deadline_ms == NO_DEADLINE ? 0 : WNOHANG);
         if (ended == child)
             return true;
         if (ended < 0 && errno != EINTR)
             return error_system(error, "cannot wait for it");
+        if (clock_ms() >= deadline_ms)
+            return error_set(error, "it did not end in time");
         clock_sleep_ms(pause);
     }
-    return error_set(error, "it did not end in time");
 }
 
 bool process_capture(char *const *argv, Buf *output, size_t limit, int64_t deadline_ms,
@@ -134,7 +141,9 @@ char *process_describe_end(int wait_status)
 void process_close_from(int first)
 {
     AUTO(StrList) open_fds = {0};
-    folder_list("/proc/self/fd", &open_fds, NULL);
+    if (!folder_list("/proc/self/fd", &open_fds, NULL))
+        for (int fd = first, end = getdtablesize(); fd < end; fd++)
+            close(fd);
     for (size_t i = 0; i < open_fds.count; i++) {
         int64_t fd;
         if (text_to_int(open_fds.items[i], &fd) && fd >= first)

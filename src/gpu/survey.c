@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/process.h"
@@ -119,11 +118,8 @@ static void dismiss(Worker *worker)
 static int reap(Worker *worker, int64_t deadline_ms)
 {
     int status = -1;
-    while (worker->process && waitpid(worker->process, &status, WNOHANG) == 0) {
-        if (clock_ms() >= deadline_ms)
-            return -1;
-        clock_sleep_ms(1);
-    }
+    if (worker->process && !process_wait_until(worker->process, deadline_ms, &status, NULL))
+        return -1;
     worker->process = 0;
     return status;
 }
