@@ -6,13 +6,13 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "base/token.h"
 
 bool fd_wait_readable(int fd, int64_t deadline_ms)
 {
@@ -68,19 +68,26 @@ bool file_read(const char *path, Buf *content, size_t limit, Error *error)
            error_wrap(error, "cannot read %s", path);
 }
 
+static bool write_whole(const char *path, int flags, const void *bytes, size_t length, mode_t mode)
+{
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, mode);
+    /* NFS reports a full disk only on closing. */
+    return fd >= 0 && fd_write_all(fd, bytes, length) && close(fd_take(&fd)) == 0;
+}
+
 bool file_write(const char *path, const void *bytes, size_t length, mode_t mode, Error *error)
 {
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
-    /* NFS reports a full disk only on closing. */
-    if (fd < 0 || !fd_write_all(fd, bytes, length) || close(fd_take(&fd)) < 0)
-        return error_system(error, "cannot write %s", path);
-    return true;
+    return write_whole(path, O_TRUNC, bytes, length, mode) ||
+           error_system(error, "cannot write %s", path);
 }
 
 bool file_replace(const char *path, const void *bytes, size_t length, mode_t mode, Error *error)
 {
     AUTO_FREE char *draft = xasprintf("%s.%d.new", path, (int)getpid());
-    if (file_write(draft, bytes, length, mode, NULL) && rename(draft, path) == 0)
+    bool written = write_whole(draft, O_EXCL, bytes, length, mode);
+    if (!written && errno == EEXIST && unlink(draft) == 0)
+        written = write_whole(draft, O_EXCL, bytes, length, mode);
+    if (written && rename(draft, path) == 0)
         return true;
     const int cause = errno;
     unlink(draft);
@@ -125,7 +132,40 @@ bool folder_list(const char *path, StrList *names, Error *error)
     return true;
 }
 
-static bool remove_at(int parent, const char *name)
+/* Each level holds a descriptor and some stack, so a folder that lies deeper than this is moved up
+ * into the top one, to be removed from there. */
+enum { REMOVAL_DEPTH = 32 };
+
+typedef struct {
+    int top;
+    bool moved_up;
+} Removal;
+
+static bool remove_at(Removal *removal, int parent, const char *name, int depth);
+
+static bool remove_entries(Removal *removal, int folder, int depth)
+{
+    AUTO(StrList) names = {0};
+    if (!list_at(folder, ".", O_NOFOLLOW, &names))
+        return false;
+    for (size_t i = 0; i < names.count; i++)
+        if (!remove_at(removal, folder, names.items[i], depth + 1))
+            return false;
+    return true;
+}
+
+static bool empty_top(int folder)
+{
+    for (;;) {
+        Removal removal = {.top = folder};
+        const bool removed = remove_entries(&removal, folder, 0);
+        if (!removed || !removal.moved_up)
+            return removed;
+    }
+}
+
+/* `removal` is NULL for the top. */
+static bool remove_at(Removal *removal, int parent, const char *name, int depth)
 {
     if (unlinkat(parent, name, 0) == 0 || errno == ENOENT)
         return true;
@@ -141,18 +181,18 @@ static bool remove_at(int parent, const char *name)
         AUTO_FREE char *opened = xasprintf("/proc/self/fd/%d", folder);
         chmod(opened, S_IRWXU);
     }
-    AUTO(StrList) names = {0};
-    if (!list_at(folder, ".", O_NOFOLLOW, &names))
-        return false;
-    for (size_t i = 0; i < names.count; i++)
-        if (!remove_at(folder, names.items[i]))
-            return false;
-    return unlinkat(parent, name, AT_REMOVEDIR) == 0;
+    if (removal && depth == REMOVAL_DEPTH) {
+        const Token new_name = token_new();
+        removal->moved_up = true;
+        return renameat(parent, name, removal->top, new_name.text) == 0;
+    }
+    return (removal ? remove_entries(removal, folder, depth) : empty_top(folder)) &&
+           unlinkat(parent, name, AT_REMOVEDIR) == 0;
 }
 
 bool tree_remove(const char *path, Error *error)
 {
-    return remove_at(AT_FDCWD, path) || error_system(error, "cannot remove %s", path);
+    return remove_at(NULL, AT_FDCWD, path, 0) || error_system(error, "cannot remove %s", path);
 }
 
 char *path_join(const char *folder, const char *name)
