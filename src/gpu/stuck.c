@@ -1,26 +1,18 @@
 #include "gpu/stuck.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/files.h"
+#include "base/procstat.h"
 #include "base/text.h"
-
-/* Positions in /proc/PID/stat, counted from the one after the program's name. */
-enum { STAT_STATE = 0, STAT_THREADS = 17, STAT_START = 19, STAT_LIMIT = 4096 };
 
 /* "PID:START:", or NULL if the process has ended. */
 static char *identify(pid_t process)
 {
-    AUTO_FREE char *path = xasprintf("/proc/%d/stat", (int)process);
-    AUTO(Buf) text = {0};
-    AUTO(StrList) fields = {0};
-    if (file_read(path, &text, STAT_LIMIT, NULL) && strrchr(buf_text(&text), ')'))
-        strlist_split(&fields, strrchr(buf_text(&text), ')') + 1, " ");
-    if (fields.count <= STAT_START ||
-        (text_equal(fields.items[STAT_STATE], "Z") && text_equal(fields.items[STAT_THREADS], "1")))
+    ProcStat stat;
+    if (!procstat_read(process, &stat) || stat.dead)
         return NULL;
-    return xasprintf("%d:%s:", (int)process, fields.items[STAT_START]);
+    return xasprintf("%d:%" PRId64 ":", (int)process, stat.started);
 }
 
 static pid_t process_of(const char *entry)

@@ -1,20 +1,18 @@
 #include "launch/proctree.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/procstat.h"
 #include "base/text.h"
 
 typedef struct {
     ProcessId id;
-    pid_t parent;
-    pid_t session;
-    bool dead; /* it only waits to be reaped, and holds nothing */
+    ProcStat stat;
     bool chosen;
 } Process;
 
@@ -30,37 +28,19 @@ static void processes_clear(Processes *processes)
 }
 DEFINE_AUTO(Processes, processes_clear)
 
-static bool read_proc(pid_t pid, const char *name, Buf *content)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
-    return file_read(path, content, 16 << 20, NULL);
-}
-
 static bool read_process(pid_t pid, Process *process)
 {
-    enum { PARENT = 4, SESSION = 6, THREADS = 20, START_TIME = 22 }; /* as proc(5) counts */
-    AUTO(Buf) stat = {0};
-    /* The program's name, in brackets, may hold anything. */
-    char *at = read_proc(pid, "stat", &stat) && stat.data ? strrchr(stat.data, ')') : NULL;
-    if (!at || strlen(at) < 4)
+    ProcStat stat;
+    if (!procstat_read(pid, &stat))
         return false;
-    const char state = at[2];
-    long long fields[START_TIME + 1];
-    at += 3;
-    for (int i = PARENT; i <= START_TIME; i++)
-        fields[i] = strtoll(at, &at, 10);
-    *process = (Process){.id = {pid, fields[START_TIME] + 1},
-                         .parent = (pid_t)fields[PARENT],
-                         .session = (pid_t)fields[SESSION],
-                         .dead = (state == 'Z' || state == 'X') && fields[THREADS] <= 1};
+    *process = (Process){.id = {pid, stat.started + 1}, .stat = stat};
     return true;
 }
 
 ProcessId proctree_identify(pid_t pid)
 {
     Process process;
-    return read_process(pid, &process) && !process.dead ? process.id : (ProcessId){pid, 0};
+    return read_process(pid, &process) && !process.stat.dead ? process.id : (ProcessId){pid, 0};
 }
 
 bool proctree_signal(ProcessId process, int signal)
@@ -72,7 +52,7 @@ bool proctree_signal(ProcessId process, int signal)
 pid_t proctree_parent(pid_t pid)
 {
     Process process;
-    return read_process(pid, &process) ? process.parent : 0;
+    return read_process(pid, &process) ? process.stat.parent : 0;
 }
 
 static int compare_processes(const void *a, const void *b)
@@ -108,7 +88,7 @@ static void choose_descendants(const Processes *all)
     for (bool grew = true; grew;) {
         grew = false;
         for (size_t i = 0; i < all->count; i++) {
-            const Process *parent = find(all, all->items[i].parent);
+            const Process *parent = find(all, all->items[i].stat.parent);
             if (!all->items[i].chosen && parent && parent->chosen)
                 grew = all->items[i].chosen = true;
         }
@@ -121,7 +101,7 @@ static size_t signal_chosen(const Processes *all, int signal)
     size_t alive = 0;
     for (size_t i = 0; i < all->count; i++) {
         const Process *process = &all->items[i];
-        if (process->chosen && !process->dead && process->id.pid != getpid()) {
+        if (process->chosen && !process->stat.dead && process->id.pid != getpid()) {
             proctree_signal(process->id, signal);
             alive++;
         }
@@ -143,7 +123,8 @@ bool proctree_is_of_run(pid_t pid, const char *run_name)
 {
     AUTO_FREE char *variable = xasprintf(RUN_VARIABLE "=%s", run_name);
     AUTO(Buf) environment = {0};
-    read_proc(pid, "environ", &environment);
+    AUTO_FREE char *path = xasprintf("/proc/%d/environ", (int)pid);
+    file_read(path, &environment, 16 << 20, NULL);
     for (size_t at = 0; at < environment.length; at += strlen(environment.data + at) + 1)
         if (text_equal(environment.data + at, variable))
             return true;
@@ -162,10 +143,10 @@ static Processes find_strays(const Processes *known, const char *run_name, Proce
             (before && before->chosen && before->id.born == process->id.born) ||
             (process->id.pid == job.pid && process->id.born == job.born) ||
             (process->id.born >= job.born && proctree_is_of_run(process->id.pid, run_name));
-        session_is_ours |= process->chosen && job.pid && process->session == job.pid;
+        session_is_ours |= process->chosen && job.pid && process->stat.session == job.pid;
     }
     for (size_t i = 0; session_is_ours && i < all.count; i++)
-        all.items[i].chosen |= all.items[i].session == job.pid;
+        all.items[i].chosen |= all.items[i].stat.session == job.pid;
     choose_descendants(&all);
     return all;
 }
