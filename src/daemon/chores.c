@@ -16,6 +16,7 @@
 #include "daemon/prune.h"
 #include "daemon/runs.h"
 #include "daemon/server.h"
+#include "daemon/spent_runs.h"
 
 enum { CLIENT_RETURN_SECONDS = 10 };
 
@@ -107,6 +108,7 @@ static void on_tick(evutil_socket_t fd, short what, void *context)
         attend_remove_deserted(daemon);
     daemon->commit_wanted = daemon->logbook.count > 0;
     shepherds_dismiss(&daemon->shepherds);
+    spent_runs_remove_spares(daemon);
     prune_history(daemon);
     health_tick(daemon);
     node_follow_disk(daemon);

@@ -29,6 +29,7 @@
 #include "daemon/node.h"
 #include "daemon/runs.h"
 #include "daemon/server.h"
+#include "daemon/spent_runs.h"
 
 enum { PREDECESSOR_PATIENCE_MS = 30000 };
 
@@ -196,6 +197,7 @@ static void life_clear(Life *life)
     free(daemon->queue.changed);
     shepherds_dismiss(&daemon->shepherds);
     strlist_clear(&daemon->spent_runs);
+    spent_runs_remove_spares(daemon);
     logbook_clear(&daemon->logbook);
     facts_clear(&daemon->facts);
     node_destroy(daemon->node);

@@ -18,6 +18,7 @@
 #include "daemon/log.h"
 #include "daemon/node.h"
 #include "daemon/run_end.h"
+#include "daemon/spent_runs.h"
 #include "launch/parcel.h"
 #include "launch/shepherd.h"
 #include "sched/slot_ad.h"
@@ -148,7 +149,8 @@ static bool start_shepherd(Run *run, Hold *hold)
     if (!make_plan(run, folder, &plan, hold))
         return false;
     hold->code = HOLD_CANNOT_START;
-    AUTO_CLOSE int control = run_folder_make(folder, &hold->reason);
+    AUTO_FREE char *cleared = spent_runs_take(run->daemon);
+    AUTO_CLOSE int control = run_folder_make(folder, cleared, &hold->reason);
     if (control < 0)
         return false;
     int held[PARCEL_LIMIT] = {control};
@@ -233,24 +235,10 @@ static void visit_runs(Daemon *daemon, void (*visit)(Run *))
     }
 }
 
-static void remove_folders(void *context, Message *result)
-{
-    (void)result;
-    const StrList *folders = context;
-    for (size_t i = 0; i < folders->count; i++)
-        tree_remove(folders->items[i], NULL);
-}
-
 void runs_act(Daemon *daemon)
 {
-    AUTO(StrList) spent = daemon->spent_runs;
-    daemon->spent_runs = (StrList){0};
+    spent_runs_sort(daemon);
     visit_runs(daemon, act);
-    /* A user can have filled one with any number of files. */
-    if (spent.count && daemon->home.system)
-        task_detach(remove_folders, &spent);
-    else
-        remove_folders(&spent, NULL);
 }
 
 /* Any other failure leaves the claim standing: its job may well be running. */
@@ -265,23 +253,8 @@ static void adopt(Run *run)
         daemon_log("cannot follow the job in %s: %s", folder, strerror(errno));
 }
 
-/* A daemon that dies between storing a run's end and removing its folder leaves one behind. */
-static void remove_unknown_folders(Daemon *daemon)
-{
-    AUTO_FREE char *runs = path_join(daemon->home.state, "runs");
-    AUTO(StrList) names = {0};
-    folder_list(runs, &names, NULL);
-    for (size_t i = 0; i < names.count; i++) {
-        bool known = false;
-        for (size_t j = 0; j < daemon->run_count; j++)
-            known |= text_equal(daemon->runs[j]->name, names.items[i]);
-        if (!known)
-            strlist_adopt(&daemon->spent_runs, path_join(runs, names.items[i]));
-    }
-}
-
 void runs_adopt(Daemon *daemon)
 {
-    remove_unknown_folders(daemon);
+    spent_runs_find(daemon);
     visit_runs(daemon, adopt);
 }

@@ -10,6 +10,7 @@
 #include "job/words.h"
 #include "launch/container_plan.h"
 #include "launch/proctree.h"
+#include "launch/scratch.h"
 #include "launch/transfer_plan.h"
 
 struct LaunchSettings {
@@ -175,8 +176,8 @@ static void add_own_names(const Planner *planner, const char *working_folder)
     const Launch *launch = planner->launch;
     const char *slot = ad_string(launch->slot, "Name", "");
     AUTO_FREE char *short_slot = xstrndup(slot, strcspn(slot, "@"));
-    AUTO_FREE char *job_ad = path_join(planner->scratch, ".job.ad");
-    AUTO_FREE char *machine_ad = path_join(planner->scratch, ".machine.ad");
+    AUTO_FREE char *job_ad = path_join(planner->scratch, SCRATCH_JOB_AD);
+    AUTO_FREE char *machine_ad = path_join(planner->scratch, SCRATCH_MACHINE_AD);
     const Field variables[] = {{"ALLOT_JOB_ID", job_id_text(launch->claim->job).text},
                                {RUN_VARIABLE, launch->run_name},
                                {"_CONDOR_SLOT", short_slot},
@@ -300,6 +301,7 @@ static void add_conduct(const Planner *planner)
     Message *plan = planner->plan;
     message_add(plan, "folder", launch->run_folder);
     message_add(plan, "scratch", planner->scratch);
+    message_add(plan, "keep_spare", launch->user ? NULL : "1");
     message_add_int(plan, "attached", job_is_attached(planner->job));
     message_add_int(plan, "command", planner->is_command);
     message_add_int(plan, "umask", ad_int(planner->job, "AllotUmask", 022));

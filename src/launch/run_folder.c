@@ -2,20 +2,24 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "base/text.h"
 
 enum { RECORD_LIMIT = 1 << 20 };
 
-int run_folder_make(const char *folder, Error *error)
+int run_folder_make(const char *folder, const char *cleared, Error *error)
 {
     AUTO_FREE char *path = path_join(folder, "control");
-    if (!folder_make(folder, S_IRWXU, error))
+    const bool taken_over = cleared && rename(cleared, folder) == 0;
+    if (!taken_over && !folder_make(folder, S_IRWXU, error))
         return -1;
-    const int fd = mkfifo(path, S_IRUSR | S_IWUSR) < 0 ? -1 : open(path, O_RDWR | O_CLOEXEC);
+    const int fd =
+        taken_over || mkfifo(path, S_IRUSR | S_IWUSR) == 0 ? open(path, O_RDWR | O_CLOEXEC) : -1;
     if (fd < 0)
         error_system(error, "cannot make %s", path);
     return fd;
@@ -38,6 +42,29 @@ static int open_as(const char *folder, const char *name, mode_t type, int access
 int run_folder_open_control(const char *folder)
 {
     return open_as(folder, "control", S_IFIFO, O_WRONLY);
+}
+
+char *run_folder_spare(const char *folder)
+{
+    return path_join(folder, "spare");
+}
+
+/* Only a shepherd that saw its job to the end leaves just these, and a FIFO that nobody holds. */
+bool run_folder_clear(const char *folder)
+{
+    AUTO(StrList) names = {0};
+    folder_list(folder, &names, NULL);
+    AUTO_FREE char *listing = strlist_join(&names, "/");
+    AUTO_FREE char *control = path_join(folder, "control");
+    AUTO_FREE char *start = path_join(folder, "started");
+    AUTO_FREE char *end = path_join(folder, "exit");
+    struct stat status;
+    if (!(text_equal(listing, "control/exit/spare/started") ||
+          text_equal(listing, "control/exit/started")) ||
+        lstat(control, &status) < 0 || !S_ISFIFO(status.st_mode))
+        return false;
+    AUTO_CLOSE int writer = open(control, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    return writer < 0 && errno == ENXIO && unlink(end) == 0 && unlink(start) == 0;
 }
 
 static bool read_record(const char *folder, const char *name, Message *message)
@@ -126,6 +153,7 @@ void run_end_decode(RunEnd *end, const Message *message)
 bool run_folder_write_end(const char *folder, const RunEnd *end)
 {
     AUTO(Message) record = {0};
+    message_add(&record, "run", path_base(folder));
     run_end_encode(end, &record);
     AUTO(Buf) frame = {0};
     message_frame(&record, &frame);
@@ -137,6 +165,10 @@ bool run_folder_read_end(const char *folder, RunEnd *end)
 {
     AUTO(Message) record = {0};
     if (!read_record(folder, "exit", &record))
+        return false;
+    /* After a power cut, a folder may have its new name and still an earlier run's record. */
+    const char *run = message_get(&record, "run");
+    if (run && !text_equal(run, path_base(folder)))
         return false;
     run_end_decode(end, &record);
     return true;

@@ -7,7 +7,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -16,23 +15,15 @@
 #include "base/text.h"
 #include "launch/container.h"
 #include "launch/parcel.h"
+#include "launch/scratch.h"
 #include "launch/supervise.h"
 #include "launch/transfer.h"
 
-static bool write_ad(const Message *plan, const char *field, const char *name, Error *error)
-{
-    AUTO_FREE char *path = path_join(message_get(plan, "scratch"), name);
-    const char *text = message_get(plan, field);
-    return !text || file_write(path, text, strlen(text), S_IRUSR | S_IWUSR, error);
-}
-
-static bool make_scratch(const Message *plan, Hold *hold)
+static bool make_folders(const Message *plan, Hold *hold)
 {
     const char *outputs = message_get(plan, "output_folder");
     if ((!outputs || folder_make(outputs, S_IRWXU, &hold->reason)) &&
-        folder_make(message_get(plan, "scratch"), S_IRWXU, &hold->reason) &&
-        write_ad(plan, "job_ad", ".job.ad", &hold->reason) &&
-        write_ad(plan, "machine_ad", ".machine.ad", &hold->reason))
+        scratch_make(plan, &hold->reason))
         return true;
     hold->code = HOLD_CANNOT_START;
     return false;
@@ -40,19 +31,18 @@ static bool make_scratch(const Message *plan, Hold *hold)
 
 static void run_job(const Message *plan, int control, int *link, RunEnd *end)
 {
-    const char *scratch = message_get(plan, "scratch");
     OWNED(Transfer) *transfer = transfer_new(plan);
-    end->failed = !make_scratch(plan, &end->hold) || !transfer_in(transfer, &end->hold) ||
+    end->failed = !make_folders(plan, &end->hold) || !transfer_in(transfer, &end->hold) ||
                   !container_prepare(plan, &end->hold);
     if (!end->failed)
         supervise_job(plan, control, link, end);
     container_finish(plan, end);
     if (end->ran && !transfer_out(transfer, end->wait_status, end->stopped, &end->hold)) {
         error_set(&end->hold.reason, "%s; the job's files are kept in %s", end->hold.reason.message,
-                  scratch);
+                  message_get(plan, "scratch"));
         end->failed = true;
     } else {
-        tree_remove(scratch, NULL);
+        scratch_remove(plan);
     }
     end->ended = time(NULL);
 }
