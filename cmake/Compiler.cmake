@@ -7,7 +7,8 @@ add_compile_options(
   -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings -Wformat=2
   -Wvla -Wundef -Wno-missing-field-initializers -fstack-protector-strong
   -ffunction-sections -fdata-sections)
-add_link_options(-Wl,--gc-sections -Wl,--as-needed)
+# Bound lazily, a symbol would be looked up again in each child that is forked.
+add_link_options(-Wl,--gc-sections -Wl,--as-needed -Wl,-z,relro,-z,now)
 
 if(ALLOT_WERROR)
   add_compile_options(-Werror)

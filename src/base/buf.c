@@ -35,6 +35,20 @@ void buf_add_char(Buf *buf, char character)
     buf_add_bytes(buf, &character, 1);
 }
 
+/* Ads are full of numbers, and printf takes ten times as long. */
+void buf_add_int(Buf *buf, int64_t number)
+{
+    char digits[sizeof "-9223372036854775808"];
+    size_t first = sizeof digits;
+    uint64_t rest = number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+    do
+        digits[--first] = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (number < 0)
+        digits[--first] = '-';
+    buf_add_bytes(buf, digits + first, sizeof digits - first);
+}
+
 void buf_vaddf(Buf *buf, const char *format, va_list arguments)
 {
     va_list again;

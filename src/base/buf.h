@@ -14,6 +14,7 @@ typedef struct {
 void buf_add(Buf *buf, const char *text);
 void buf_add_bytes(Buf *buf, const void *bytes, size_t length);
 void buf_add_char(Buf *buf, char character);
+void buf_add_int(Buf *buf, int64_t number);
 void buf_addf(Buf *buf, const char *format, ...) PRINTF_LIKE(2);
 void buf_vaddf(Buf *buf, const char *format, va_list arguments) VPRINTF_LIKE(2);
 /* Adds the separator first, unless the buffer is empty. */

@@ -199,7 +199,12 @@ char *path_join(const char *folder, const char *name)
 {
     if (*name == '/')
         return xstrdup(name);
-    return xasprintf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+    Buf path = {0};
+    buf_add(&path, folder);
+    if (!text_ends_with(folder, "/"))
+        buf_add_char(&path, '/');
+    buf_add(&path, name);
+    return buf_take(&path);
 }
 
 const char *path_base(const char *path)

@@ -2,8 +2,6 @@
 
 #include <endian.h>
 #include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -22,9 +20,9 @@ void message_add(Message *message, const char *name, const char *value)
 
 void message_add_int(Message *message, const char *name, int64_t value)
 {
-    char digits[24];
-    snprintf(digits, sizeof digits, "%" PRId64, value);
-    message_add(message, name, digits);
+    buf_add_bytes(&message->fields, name, strlen(name) + 1);
+    buf_add_int(&message->fields, value);
+    buf_add_char(&message->fields, '\0');
 }
 
 void message_add_list(Message *message, const char *name, const StrList *values)
@@ -46,7 +44,7 @@ bool message_next(const Message *message, Field *field)
 const char *message_get(const Message *message, const char *name)
 {
     for (Field field = {0}; message_next(message, &field);)
-        if (text_equal(field.name, name))
+        if (*field.name == *name && text_equal(field.name, name))
             return field.value;
     return NULL;
 }

@@ -49,7 +49,8 @@ static const char *skip_name(const char *text)
 static int find_reserved(const char *word)
 {
     for (size_t i = 0; i < COUNT_OF(reserved_words); i++)
-        if (text_equal_nocase(word, reserved_words[i].word))
+        if ((*word | ('a' - 'A')) == *reserved_words[i].word &&
+            text_equal_nocase(word, reserved_words[i].word))
             return (int)i;
     return -1;
 }

@@ -6,11 +6,15 @@
 
 static void print_line(const AdEntry *entry, Buf *output)
 {
-    AUTO(Buf) line = {0};
-    name_print(entry->name, SYNTAX_OLD, &line);
-    buf_add(&line, " = ");
-    expr_print(entry->expr, SYNTAX_OLD, &line);
-    for (const char *rest = buf_text(&line); *rest;) {
+    const size_t start = output->length;
+    name_print(entry->name, SYNTAX_OLD, output);
+    buf_add(output, " = ");
+    expr_print(entry->expr, SYNTAX_OLD, output);
+    const char *line_break = strpbrk(output->data + start, "\n\r");
+    AUTO_FREE char *tail = line_break ? xstrdup(line_break) : NULL;
+    if (tail)
+        buf_truncate(output, (size_t)(line_break - output->data));
+    for (const char *rest = tail; rest && *rest;) {
         const size_t plain = strcspn(rest, "\n\r");
         buf_add_bytes(output, rest, plain);
         rest += plain;

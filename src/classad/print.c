@@ -1,5 +1,4 @@
 /* Expressions, values and ads as text, with HTCondor's spacing. */
-#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,6 +50,9 @@ static void print_real(double real, Syntax syntax, Buf *output)
         buf_add(output, real < 0 ? "real(\"-INF\")" : "real(\"INF\")");
     } else if (syntax == SYNTAX_NEW && real != 0) {
         buf_addf(output, "%.15E", real);
+    } else if (!signbit(real) && real < 1e15 && real == (double)(int64_t)real) {
+        buf_add_int(output, (int64_t)real);
+        buf_add(output, ".0");
     } else {
         char digits[32];
         snprintf(digits, sizeof digits, "%.16G", real);
@@ -85,7 +87,7 @@ void value_print(Value value, Syntax syntax, Buf *output)
         buf_add(output, value.boolean ? "true" : "false");
         break;
     case VALUE_INT:
-        buf_addf(output, "%" PRId64, value.integer);
+        buf_add_int(output, value.integer);
         break;
     case VALUE_REAL:
         print_real(value.real, syntax, output);

@@ -128,8 +128,11 @@ typedef struct {
 static void add_variable(const Planner *planner, const char *field, const char *name,
                          const char *value)
 {
-    AUTO_FREE char *variable = xasprintf("%s=%s", name, value);
-    message_add(planner->plan, field, variable);
+    AUTO(Buf) variable = {0};
+    buf_add(&variable, name);
+    buf_add_char(&variable, '=');
+    buf_add(&variable, value);
+    message_add(planner->plan, field, buf_text(&variable));
 }
 
 /* A socket's path has at most 107 bytes, and Python's multiprocessing, which PyTorch's data loaders

@@ -28,6 +28,9 @@ TEST(expressions_print_with_htcondors_spacing)
                      " !a && (b =?= 1.5 || f(x,{ 1,-2 })[0] >= "
                      "[ z = c ? d : e; Long = true ].z ?: 'x y')");
     assert_reprinted("b =!= 1.5", SYNTAX_OLD, SYNTAX_NEW, "b isnt 1.500000000000000E+00");
+    assert_reprinted("{0,9223372036854775807,-9223372036854775807,999999999999999.0,-3.0}",
+                     SYNTAX_OLD, SYNTAX_OLD,
+                     "{ 0,9223372036854775807,-9223372036854775807,999999999999999.0,-3.0 }");
     assert_reprinted("{2.0,1e20,0.1,-0.0}", SYNTAX_OLD, SYNTAX_OLD, "{ 2.0,1E+20,0.1,-0.0 }");
 }
 
