@@ -5,6 +5,7 @@
 
 #define TEXT_BLANKS " \t\r\n\v\f"
 
+/* NULL equals nothing, not even NULL. */
 bool text_equal(const char *a, const char *b);
 bool text_equal_nocase(const char *a, const char *b);
 /* What follows the prefix in text, or NULL if text does not begin with it. */

@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-Token token_new(void)
+uint64_t token_bits(void)
 {
     uint64_t bits;
     if (getrandom(&bits, sizeof bits, GRND_NONBLOCK) != sizeof bits) {
@@ -14,7 +14,12 @@ Token token_new(void)
         clock_gettime(CLOCK_REALTIME, &now);
         bits = (uint64_t)getpid() << 42 ^ (uint64_t)now.tv_sec << 30 ^ (uint64_t)now.tv_nsec;
     }
+    return bits;
+}
+
+Token token_new(void)
+{
     Token token;
-    snprintf(token.text, sizeof token.text, "%016" PRIx64, bits);
+    snprintf(token.text, sizeof token.text, "%016" PRIx64, token_bits());
     return token;
 }

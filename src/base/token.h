@@ -1,9 +1,13 @@
 /* Names that nothing else has. */
 #pragma once
 
+#include <stdint.h>
+
 typedef struct {
     char text[17];
 } Token;
 
-/* 64 random bits, in hexadecimal. */
+/* Random, or taken from the clock while the kernel has no randomness to give. */
+uint64_t token_bits(void);
+/* Those bits in hexadecimal. */
 Token token_new(void);

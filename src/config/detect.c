@@ -1,6 +1,5 @@
 #include "config/detect.h"
 
-#include <pwd.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "base/user.h"
 
 enum { SMALL_FILE_LIMIT = 1 << 16 };
 
@@ -101,12 +101,6 @@ static long count_cores(void)
 static char *core_count_text(void)
 {
     return xasprintf("%ld", count_cores());
-}
-
-static char *user_name(void)
-{
-    const struct passwd *user = getpwuid(getuid());
-    return user ? xstrdup(user->pw_name) : xasprintf("%u", (unsigned)getuid());
 }
 
 static void detect_cpus(Macros *macros, bool cores_only)

@@ -2,21 +2,13 @@
 
 #include <math.h>
 #include <string.h>
-#include <sys/random.h>
 #include <time.h>
 
-#include "base/clock.h"
 #include "base/text.h"
+#include "base/token.h"
 #include "classad/eval.h"
 #include "config/expand.h"
 #include "config/textfile.h"
-
-uint64_t evaluate_random_bits(void)
-{
-    uint64_t bits;
-    return getrandom(&bits, sizeof bits, GRND_NONBLOCK) == sizeof bits ? bits
-                                                                       : (uint64_t)clock_ms();
-}
 
 static bool refuse(const char *text, const char *wanted, Error *error)
 {
@@ -38,7 +30,7 @@ static Value evaluate(Eval *eval, const Expr *expr, unsigned *live)
 {
     if (!expr)
         return (Value){.type = VALUE_ERROR};
-    *eval = (Eval){.now = time(NULL), .seed = evaluate_random_bits()};
+    *eval = (Eval){.now = time(NULL), .seed = token_bits()};
     const Value value = eval_expr(eval, expr, NULL, NULL);
     if (live && (eval->used_randomness || eval->used_time))
         *live |= LIVE_RANDOM;

@@ -16,5 +16,3 @@ bool evaluate_real(const char *text, double *value, unsigned *live, Error *error
 bool evaluate_bool(const char *text, bool *value, Error *error);
 /* True, false, yes, no, t, f or a number, and no expression. */
 bool evaluate_plain_bool(const char *text, bool *value);
-
-uint64_t evaluate_random_bits(void);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/token.h"
 #include "config/evaluate.h"
 #include "config/expansion.h"
 
@@ -210,7 +211,7 @@ static bool call_choice(Call *call, Buf *output)
 static uint64_t draw(Call *call, uint64_t last)
 {
     call->expansion->live |= LIVE_RANDOM;
-    const uint64_t bits = evaluate_random_bits();
+    const uint64_t bits = token_bits();
     return last == UINT64_MAX ? bits : bits % (last + 1);
 }
 

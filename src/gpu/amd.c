@@ -12,9 +12,6 @@
 #include "gpu/id.h"
 #include "gpu/sysfs.h"
 
-#define CONTROL_NODE "/dev/kfd"
-#define NODES "/sys/class/kfd/kfd/topology/nodes"
-
 enum { HEAP_PUBLIC_VRAM = 1, HEAP_PRIVATE_VRAM = 2, CAPABILITY_MEMORY_ECC = 1 << 20 };
 
 /* 0 where the file has no such line, as the kernel also writes for what it does not know. */
@@ -37,7 +34,7 @@ static int compare_numerically(const void *a, const void *b)
 static LibraryState list_nodes(Probe *probe, Error *error)
 {
     StrList *nodes = probe->state;
-    AUTO_FREE char *folder = sysfs_path(NODES);
+    AUTO_FREE char *folder = sysfs_path(KFD_NODES);
     if (!folder_list(folder, nodes, error))
         return errno == ENOENT ? LIBRARY_ABSENT : LIBRARY_BROKEN;
     if (nodes->count)
@@ -96,6 +93,11 @@ static int64_t thousandth(int64_t value)
     return value < 0 ? DEVICE_UNKNOWN : value / 1000;
 }
 
+char *amd_drm_folder(const Device *card)
+{
+    return sysfs_path("/sys/class/drm/renderD%" PRId64 "/device", card->minor);
+}
+
 void amd_read_dynamic(const char *folder, DeviceProperties *properties)
 {
     properties->busy_percent = sysfs_number(folder, "gpu_busy_percent");
@@ -114,7 +116,7 @@ void amd_read_dynamic(const char *folder, DeviceProperties *properties)
 static void read_drm_device(const Probe *probe, Device *card)
 {
     DeviceProperties *properties = &card->properties;
-    AUTO_FREE char *folder = sysfs_path("/sys/class/drm/renderD%" PRId64 "/device", card->minor);
+    AUTO_FREE char *folder = amd_drm_folder(card);
     /* Partitions have no folder with a name in it, but their card has. */
     AUTO_FREE char *pci_folder = sysfs_pci_folder(card->bus_id);
     AUTO_FREE char *name = sysfs_text(folder, "product_name");
@@ -137,14 +139,14 @@ static char *explain_refusal(const char *node)
 /* A recorded machine need not have any nodes. */
 char *amd_try_node(const char *render_node)
 {
-    AUTO_FREE char *control = sysfs_path(CONTROL_NODE);
+    AUTO_FREE char *control = sysfs_path(KFD_CONTROL_NODE);
     AUTO_FREE char *folder = sysfs_path("/dev/dri");
-    const bool unrecorded = !text_equal(control, CONTROL_NODE) && access(control, F_OK) < 0;
+    const bool unrecorded = !text_equal(control, KFD_CONTROL_NODE) && access(control, F_OK) < 0;
     if (unrecorded && access(folder, F_OK) < 0)
         return NULL;
     /* Opening this one would make the probe a user of every card. */
     if (!unrecorded && access(control, R_OK | W_OK) < 0)
-        return explain_refusal(CONTROL_NODE);
+        return explain_refusal(KFD_CONTROL_NODE);
     AUTO_FREE char *path = sysfs_path("%s", render_node);
     AUTO_CLOSE int fd = open(path, O_RDWR | O_CLOEXEC);
     return fd < 0 ? explain_refusal(render_node) : NULL;
@@ -154,7 +156,7 @@ static void read_node(const Probe *probe, size_t index, DeviceSet *found)
 {
     const StrList *nodes = probe->state;
     Device *card = &found->items[0];
-    AUTO_FREE char *folder = sysfs_path(NODES "/%s", nodes->items[index]);
+    AUTO_FREE char *folder = sysfs_path(KFD_NODES "/%s", nodes->items[index]);
     AUTO_FREE char *text = sysfs_text(folder, "properties");
     if (!text) {
         card->problem = xasprintf("cannot read %s/properties: %s", folder, strerror(errno));

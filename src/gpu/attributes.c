@@ -4,9 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/quantity.h"
 #include "base/text.h"
-
-enum { MIB = 1 << 20 };
 
 char *attributes_quote(const char *text)
 {

@@ -9,8 +9,6 @@
 #include "gpu/sysfs.h"
 #include "gpu/watch_card.h"
 
-#define KFD "/sys/class/kfd/kfd"
-
 static int64_t number_after(const char *folder, const char *file, const char *key)
 {
     AUTO_FREE char *text = sysfs_text(folder, file);
@@ -22,7 +20,7 @@ static int64_t number_after(const char *folder, const char *file, const char *ke
 /* The number by which KFD names the device in each process's folder. */
 static int64_t find_kfd_id(const Device *card)
 {
-    AUTO_FREE char *folder = sysfs_path(KFD "/topology/nodes");
+    AUTO_FREE char *folder = sysfs_path(KFD_NODES);
     AUTO(StrList) nodes = {0};
     folder_list(folder, &nodes, NULL);
     for (size_t i = 0; i < nodes.count; i++) {
@@ -36,7 +34,7 @@ static int64_t find_kfd_id(const Device *card)
 /* A process has a file for every device that it may use, and memory only on those that it does. */
 static int64_t list_processes(int64_t kfd_id, WatchUsage *usage)
 {
-    AUTO_FREE char *folder = sysfs_path(KFD "/proc");
+    AUTO_FREE char *folder = sysfs_path(KFD_FOLDER "/proc");
     AUTO(StrList) pids = {0};
     usage->processes_known = kfd_id != DEVICE_UNKNOWN && folder_list(folder, &pids, NULL);
     int64_t total = 0;
@@ -74,7 +72,7 @@ static void send_usage(const WatchTask *task, const char *folder, int64_t kfd_id
 void watch_amd_card(const WatchTask *task)
 {
     const Device *card = &task->devices->items[0];
-    AUTO_FREE char *folder = sysfs_path("/sys/class/drm/renderD%" PRId64 "/device", card->minor);
+    AUTO_FREE char *folder = amd_drm_folder(card);
     const int64_t kfd_id = find_kfd_id(card);
     int64_t ecc_errors = DEVICE_UNKNOWN;
     /* A recording of a machine may hold its topology alone. */

@@ -48,7 +48,7 @@ static char *try_nvidia(const Device *device)
 static char *try_amd(const Device *device)
 {
     char *problem = device->node ? amd_try_node(device->node) : xstrdup("it has no render node");
-    return problem ? problem : amd_try_node("/dev/kfd");
+    return problem ? problem : amd_try_node(KFD_CONTROL_NODE);
 }
 
 void watch_context(const WatchTask *task)

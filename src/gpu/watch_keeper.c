@@ -33,15 +33,15 @@ static void dismiss_readers(WatchKeeper *keeper, const Device *card, uint64_t se
     }
 }
 
-static bool same_text(const char *a, const char *b)
+static bool same_member(const Device *a, const Device *b)
 {
-    return a && b ? text_equal(a, b) : a == b;
+    return a->kind == b->kind && (text_equal(a->uuid, b->uuid) || (!a->uuid && !b->uuid));
 }
 
 static bool same_layout(const DeviceSet *a, const DeviceSet *b)
 {
     for (size_t i = 0; a->count == b->count && i < a->count; i++)
-        if (a->items[i].kind != b->items[i].kind || !same_text(a->items[i].uuid, b->items[i].uuid))
+        if (!same_member(&a->items[i], &b->items[i]))
             return false;
     return a->count == b->count;
 }
@@ -50,8 +50,8 @@ static WatchedCard gather_card(const DeviceSet *devices, const Device *device)
 {
     WatchedCard card = {0};
     device_set_add_copy(&card.devices, device);
-    for (size_t i = 0; device->uuid && i < devices->count; i++)
-        if (same_text(devices->items[i].parent_uuid, device->uuid))
+    for (size_t i = 0; i < devices->count; i++)
+        if (text_equal(devices->items[i].parent_uuid, device->uuid))
             device_set_add_copy(&card.devices, &devices->items[i]);
     return card;
 }
@@ -110,9 +110,9 @@ void watch_keeper_obey(WatchKeeper *keeper, const Message *request)
 {
     AUTO(DeviceSet) devices = {0};
     device_set_decode(&devices, request);
-    if (same_text(message_get(request, "request"), WATCH_REQUEST_FOLLOW))
+    if (text_equal(message_get(request, "request"), WATCH_REQUEST_FOLLOW))
         follow(keeper, &devices);
-    else if (same_text(message_get(request, "request"), WATCH_REQUEST_PROBE) && devices.count == 1)
+    else if (text_equal(message_get(request, "request"), WATCH_REQUEST_PROBE) && devices.count == 1)
         probe(keeper, &devices);
 }
 
@@ -120,7 +120,7 @@ static void fail_card(WatchKeeper *keeper, WatchedCard *card, WatchKind kind, co
 {
     dismiss_readers(keeper, card_device(card), UINT64_MAX);
     card->due_ms = clock_ms() + keeper->settings.retry_ms;
-    if (same_text(card->fault, reason))
+    if (text_equal(card->fault, reason))
         return;
     free(card->fault);
     card->fault = xstrdup(reason);
