@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(allot VERSION 0.1.0 LANGUAGES C)
 
 option(ALLOT_TESTS "Also build the unit tests and the fake driver (needs cmocka)" OFF)
+option(ALLOT_STATIC "Link every library but libc into the programs" OFF)
 option(ALLOT_WERROR "Treat compiler warnings as errors" OFF)
 option(ALLOT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(ALLOT_FUZZ "Also build the fuzzers, with those sanitizers (needs clang)" OFF)
@@ -16,6 +17,7 @@ include(cmake/Layers.cmake)
 
 add_subdirectory(src)
 include(cmake/Units.cmake)
+include(cmake/Packages.cmake)
 
 if(ALLOT_TESTS)
   enable_testing()

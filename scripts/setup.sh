@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What ./demo, ./test and .ci/run share. Source it from the top of the checkout.
+# What the project's scripts share. Source it from the top of the checkout.
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
 
@@ -7,6 +7,11 @@ fail() {
   say "$@"
   exit 1
 }
+
+# usage SCRIPT: prints the comment that opens it, and ends.
+usage() { exec sed -n '2,/^set/s/^# \?//p' "$1"; }
+
+cache_folder() { echo "${XDG_CACHE_HOME:-$HOME/.cache}/allot"; }
 
 has() { command -v "$1" >/dev/null; }
 
@@ -17,6 +22,9 @@ is_installed() {
     rpm -q --whatprovides "$1" >/dev/null 2>&1
   fi
 }
+
+# debian_packages NEED: Debian's names for those of scripts/packages.txt.
+debian_packages() { awk -v need="$1" '$1 == need { print $2 }' scripts/packages.txt; }
 
 missing_packages() {
   local need debian el command package

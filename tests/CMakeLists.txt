@@ -1,3 +1,4 @@
+set(ALLOT_STATIC OFF) # cmocka comes only as a shared library.
 allot_library(Cmocka cmocka.h cmocka libcmocka-dev libcmocka-devel)
 
 # unit/LAYER_TOPIC.c is one program, which tests the library of that layer.
