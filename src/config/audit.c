@@ -7,7 +7,7 @@
 #include "config/expand.h"
 #include "config/knobs.h"
 #include "config/loaded.h"
-#include "config/textfile.h"
+#include "config/lookalike.h"
 
 /* The name under which allot would read the macro, or NULL if it is built in, is meant for
  * another daemon, or is hidden by a definition with a prefix. */
@@ -33,7 +33,7 @@ static bool refuse_attribute(const Config *config, const char *knob, const char 
                       : strpbrk(name, "\"'") ? "; list the names without quotes"
                                              : "";
     error_set(error, "`%.80s` cannot name an attribute%s", name, fix);
-    textfile_blame_lookalike(name, error);
+    lookalike_blame(name, error);
     return config_wrap(config, knob, error);
 }
 
@@ -81,7 +81,7 @@ static void warn_of_slips(Config *config, const char *name, const char *value)
         if (!quoted)
             buf_add_char(&outside, *at == '\t' ? ' ' : *at);
     }
-    const char *slip = textfile_lookalike(buf_text(&outside));
+    const char *slip = lookalike_in(buf_text(&outside));
     if (!slip && strstr(buf_text(&outside), " #"))
         slip = "a # and all that follows (a comment needs a line of its own)";
     if (!slip)

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "config/conditions.h"
 #include "config/expand.h"
+#include "config/lookalike.h"
 #include "config/reading.h"
 #include "config/templates.h"
 #include "config/textfile.h"
@@ -95,7 +96,7 @@ static bool include_file(const Directive *directive, bool optional, Error *error
     if (!check_not_open(directive->reading, path, error) ||
         !statements_may_read(directive->reading->reader, path, error) ||
         !textfile_read(path, &text, error)) {
-        textfile_blame_lookalike(directive->text, error);
+        lookalike_blame(directive->text, error);
         return origin_wrap(directive->origin, error);
     }
     return reading_nested(directive->reading, path, buf_text(&text), (Origin){path, 0}, false,
@@ -143,7 +144,7 @@ static bool take_template(const Directive *directive, const char **list, Buf *st
     const char *template =
         reader->template(reader->context, directive->options, name, directive->origin, error);
     if (!template)
-        return textfile_blame_lookalike(directive->text, error);
+        return lookalike_blame(directive->text, error);
     template_fill(template, arguments, statements);
     return true;
 }

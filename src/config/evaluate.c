@@ -8,20 +8,20 @@
 #include "base/token.h"
 #include "classad/eval.h"
 #include "config/expand.h"
-#include "config/textfile.h"
+#include "config/lookalike.h"
 
 static bool refuse(const char *text, const char *wanted, Error *error)
 {
     const bool has_comment = strchr(text, '#') != NULL;
     error_set(error, "\"%.200s\" is not %s%s", text, wanted,
               has_comment ? "; a comment needs a line of its own" : "");
-    return textfile_blame_lookalike(text, error);
+    return lookalike_blame(text, error);
 }
 
 Expr *evaluate_parse(const char *text, Error *error)
 {
     Expr *expr = expr_parse(text, SYNTAX_OLD, error);
-    if (!expr && (textfile_lookalike(text) || strstr(text, " #")))
+    if (!expr && (lookalike_in(text) || strstr(text, " #")))
         refuse(text, "an expression", error);
     return expr;
 }

@@ -2,22 +2,8 @@
  * are kept as written and expanded when read: see expand.h. */
 #pragma once
 
-#include "base/error.h"
+#include "config/origin.h"
 #include "config/reference.h"
-
-#define ORIGIN_BUILT_IN ((Origin){"built in", 0})
-
-/* Where a definition was made. */
-typedef struct {
-    const char *file; /* with line 0, a description such as "the command line" */
-    int line;
-} Origin;
-
-/* Puts "file:line: " before the error's message. Returns false. */
-bool origin_wrap(Origin origin, Error *error);
-/* "file:line", for the caller to free. */
-char *origin_text(Origin origin);
-bool origin_is_built_in(Origin origin);
 
 /* The table owns a macro and its strings. The macro and its name last as long as the table, as
  * does every origin's file; the value lasts until the name is set again. */

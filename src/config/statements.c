@@ -7,6 +7,7 @@
 #include "config/conditions.h"
 #include "config/expand.h"
 #include "config/lines.h"
+#include "config/lookalike.h"
 #include "config/reading.h"
 #include "config/textfile.h"
 
@@ -66,11 +67,11 @@ static bool refuse_name(const Statement *statement, const char *name, Error *err
     AUTO_FREE char *joined = strlist_join(&words, "_");
     if (words.count && span_is_name(span_of(joined)))
         return error_set(error, "\"%.80s\" is not a name (did you mean %.80s?)", name, joined);
-    if (textfile_lookalike(statement->text))
+    if (lookalike_in(statement->text))
         error_set(error, "\"%.80s\" is not a name", name);
     else
         error_set(error, "\"%.80s\" is not a name, which has only letters, digits, _ and .", name);
-    return textfile_blame_lookalike(statement->text, error);
+    return lookalike_blame(statement->text, error);
 }
 
 static bool assign(const StatementReader *reader, const Statement *statement, const char *value,
@@ -86,7 +87,7 @@ static bool assign(const StatementReader *reader, const Statement *statement, co
     const char *bare = buf_text(&name) + prefix_length;
     if (!*bare || !span_is_name(span_of(bare)))
         return refuse_name(statement, bare, error);
-    const char *unseen = textfile_unseen_edge(value);
+    const char *unseen = lookalike_at_edge(value);
     if (unseen)
         return error_set(error, "%s: the value begins or ends with %s", written, unseen);
     return macros_define(reader->macros, buf_text(&name), value, statement->origin, error);
@@ -115,7 +116,7 @@ static bool refuse_statement(const Statement *statement, const char *keyword, Er
         error_set(error,
                   "\"%.80s\" is not a statement (write NAME = VALUE, or start a comment with #)",
                   statement->text);
-    return textfile_blame_lookalike(statement->text, error);
+    return lookalike_blame(statement->text, error);
 }
 
 /* All that is not a directive or a queue statement. The error has no origin yet. */

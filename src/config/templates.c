@@ -1,7 +1,6 @@
 #include "config/templates.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #include "base/strlist.h"
 #include "base/text.h"
@@ -65,7 +64,7 @@ static const struct {
 };
 /* clang-format on */
 
-static const char *const *idle_names_in(const char *category)
+static const char *const *names_without_effect(const char *category)
 {
     for (size_t i = 0; i < COUNT_OF(without_effect); i++)
         if (text_equal_nocase(category, without_effect[i].category))
@@ -75,8 +74,8 @@ static const char *const *idle_names_in(const char *category)
 
 const char *template_statements(const char *category, const char *name, Error *error)
 {
-    const char *const *idle = idle_names_in(category);
-    if (!idle) {
+    const char *const *others = names_without_effect(category);
+    if (!others) {
         error_set(error, "\"%.80s\" is not a category (try FEATURE, ROLE, POLICY or SECURITY)",
                   category);
         return NULL;
@@ -89,10 +88,10 @@ const char *template_statements(const char *category, const char *name, Error *e
             return templates[i].statements;
         suggestion_offer(&suggestion, templates[i].name);
     }
-    for (; *idle; idle++) {
-        if (text_equal_nocase(name, *idle))
+    for (; *others; others++) {
+        if (text_equal_nocase(name, *others))
             return "";
-        suggestion_offer(&suggestion, *idle);
+        suggestion_offer(&suggestion, *others);
     }
     if (suggestion.best)
         error_set(error, "%s has no template \"%s\" (did you mean %s?)", category, name,
@@ -107,7 +106,7 @@ bool template_exists(const char *text)
     AUTO(StrList) parts = {0};
     strlist_split(&parts, text, ":");
     if (parts.count == 1)
-        return idle_names_in(parts.items[0]) != NULL;
+        return names_without_effect(parts.items[0]) != NULL;
     return parts.count == 2 && template_statements(parts.items[0], parts.items[1], NULL);
 }
 

@@ -13,11 +13,3 @@ bool textfile_read_fd(int fd, const char *name, Buf *text, Error *error);
 bool textfile_decode(const Buf *bytes, const char *name, Buf *text, Error *error);
 /* Runs a command line, with no shell, and adds what it prints. Quotes group its words. */
 bool textfile_from_command(const char *command, Buf *text, Error *error);
-
-/* Word processors and web pages put look-alikes in place of blanks, quotes and dashes. Describes
- * the first in the text, with its fix ("a no-break space (type a plain space)"), or is NULL. */
-const char *textfile_lookalike(const char *text);
-/* The same for one that cannot be seen and is the first or last character, which nobody means. */
-const char *textfile_unseen_edge(const char *text);
-/* Ends the error's message with that description, if the text has one. Returns false. */
-bool textfile_blame_lookalike(const char *text, Error *error);

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "classad/eval.h"
-#include "config/textfile.h"
+#include "config/lookalike.h"
 #include "job/submit_draft.h"
 #include "job/submit_items.h"
 
@@ -59,7 +59,7 @@ static bool read_count(Queue *queue, const char *text, Error *error)
     error_set(error, "\"%.80s\" is not a number of jobs (%s)", text,
               strchr(text, '#') ? "a comment needs a line of its own"
                                 : "try `queue 10`, `queue NAME in A, B` or `queue NAME from FILE`");
-    return textfile_blame_lookalike(text, error);
+    return lookalike_blame(text, error);
 }
 
 static bool is_name(const char *word)

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "classad/eval.h"
 #include "config/expand.h"
-#include "config/textfile.h"
+#include "config/lookalike.h"
 #include "job/submit_marks.h"
 
 static const Macro *find_macro(const Draft *draft, size_t key)
@@ -211,7 +211,7 @@ static VPRINTF_LIKE(4) void describe(const Draft *draft, size_t key, Error *erro
         error_set(error, "%s; the # is part of the value, as a comment needs a line of its own",
                   buf_text(&message));
     else if (setting->text && !strstr(error->message, "(type "))
-        textfile_blame_lookalike(setting->text, error);
+        lookalike_blame(setting->text, error);
 
     const char *name = setting->macro ? setting->macro->name : setting->name;
     const char *attribute = text_after_nocase(name, "MY.");

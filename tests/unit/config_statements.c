@@ -1,6 +1,7 @@
 #include "unit.h"
 
 #include "base/text.h"
+#include "config/lookalike.h"
 #include "config/statements.h"
 #include "config/textfile.h"
 
@@ -181,11 +182,11 @@ TEST(what_is_not_text_is_refused)
 
 TEST(accents_are_no_lookalikes)
 {
-    assert_null(textfile_lookalike("voil\u00e0 \u0420\u4e2d"));
-    assert_null(textfile_unseen_edge("voil\u00e0"));
-    assert_null(textfile_unseen_edge("\u201ca\u00a0b\u201d"));
-    assert_contains(textfile_lookalike("\u201ca\u201d"), "curly quote");
-    assert_contains(textfile_lookalike("a\xa0"), "no-break space");
+    assert_null(lookalike_in("voil\u00e0 \u0420\u4e2d"));
+    assert_null(lookalike_at_edge("voil\u00e0"));
+    assert_null(lookalike_at_edge("\u201ca\u00a0b\u201d"));
+    assert_contains(lookalike_in("\u201ca\u201d"), "curly quote");
+    assert_contains(lookalike_in("a\xa0"), "no-break space");
 }
 
 int main(void)
