@@ -3,6 +3,6 @@
 
 #include "job/event_log.h"
 
-/* Adds those of `events` that the log lacks, in their order. One text can come twice in a second
- * (held, released, held), so an event counts as written only if it is among its job's last. */
+/* Adds those of `events` that the log lacks, in their order. One text can come twice in a second,
+ * with others between, so an event counts as written only if it is among its job's last. */
 bool event_replay_find_missing(const char *path, const char *events, Buf *missing, Error *error);

@@ -165,6 +165,14 @@ static void add_aborted(const Ad *job, Buf *output)
     add_line(output, "\t", ad_string(job, "RemoveReason", NULL));
 }
 
+/* Tells apart two holds or releases in one second, which a replay must not confuse. */
+static void add_hold_count(const Ad *job, Buf *output)
+{
+    const int64_t count = ad_int(job, "NumHolds", 0);
+    if (count > 1)
+        buf_addf(output, "\tNumHolds = %" PRId64 "\n", count);
+}
+
 static void add_held(const Ad *job, Buf *output)
 {
     const char *reason = ad_string(job, "HoldReason", "");
@@ -172,12 +180,14 @@ static void add_held(const Ad *job, Buf *output)
     add_line(output, "\t", *reason ? reason : "Reason unspecified");
     buf_addf(output, "\tCode %" PRId64 " Subcode %" PRId64 "\n", ad_int(job, "HoldReasonCode", 0),
              ad_int(job, "HoldReasonSubCode", 0));
+    add_hold_count(job, output);
 }
 
 static void add_released(const Ad *job, Buf *output)
 {
     buf_add(output, "Job was released.\n");
     add_line(output, "\t", ad_string(job, "ReleaseReason", NULL));
+    add_hold_count(job, output);
 }
 
 static void add_warning(const Ad *job, Buf *output)

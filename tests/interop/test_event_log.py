@@ -68,6 +68,20 @@ def test_the_bindings_read_every_kind_of_event(allot, conda):
             assert {name: event.get(name) for name in values} == values
 
 
+def test_the_bindings_read_a_job_that_is_held_again(allot, conda):
+    job = allot.submit_text("executable = /bin/true\nlog = log\nrequirements = false\nqueue")
+    for reason in ("first", "second", "third"):
+        allot("condor_hold", "-reason", reason, job)
+        allot("condor_release", job)
+    allot("condor_rm", job)
+    log = allot.folder / "log"
+    assert run(conda / "bin/condor_wait", "-wait", "60", log) == (0, "All jobs done.\n")
+    events = json.loads(run(conda / "bin/python", "-c", READ_EVENTS, log, check=True)[1])
+    assert [event["EventTypeNumber"] for event in events] == [0, *[12, 13] * 3, 9]
+    assert "third" in events[5]["HoldReason"] and events[5]["HoldReasonCode"] == 1
+    assert events[6]["Reason"] == events[2]["Reason"]
+
+
 @pytest.mark.parametrize(
     "words",
     ["log 1", "-status log 1.0", "-status -num 2 log", "-status -wait 1 log 2", "log x", "gone"],

@@ -90,6 +90,23 @@ TEST(a_replay_tells_apart_events_with_one_text)
     }
 }
 
+TEST(a_replay_keeps_a_second_hold_and_release_of_one_second)
+{
+    OWNED(Ad) *job = job_with("");
+    AUTO(Buf) both = {0};
+    for (int i = 0; i < 3; i++) {
+        const size_t logged = both.length;
+        job_mark_held(job, &(Hold){HOLD_BY_USER, 0, {"again"}}, 1);
+        event_format(EVENT_HELD, job, 1, &both);
+        job_mark_released(job, "again", 1);
+        event_format(EVENT_RELEASED, job, 1, &both);
+        for (int replay = 0; replay < 2; replay++) {
+            assert_true(event_log_append("log", both.data + logged, EVENT_LOG_REPLAY, NULL));
+            assert_file("log", both.data);
+        }
+    }
+}
+
 TEST(a_full_disk_leaves_no_half_event)
 {
     put_file("log", SUBMITTED);
@@ -140,6 +157,7 @@ int main(void)
         in_scratch(the_path_is_within_the_jobs_folder),
         in_scratch(a_replay_adds_only_what_is_missing),
         in_scratch(a_replay_tells_apart_events_with_one_text),
+        in_scratch(a_replay_keeps_a_second_hold_and_release_of_one_second),
         in_scratch(a_full_disk_leaves_no_half_event),
         in_scratch(neither_a_fifo_nor_a_lock_stops_the_writer),
         in_scratch(a_reader_waits_for_whole_events_and_passes_over_noise),
