@@ -15,6 +15,7 @@
 #include "launch/container_client.h"
 #include "launch/container_command.h"
 #include "launch/container_environment.h"
+#include "launch/container_relay.h"
 #include "launch/job_process.h"
 
 typedef struct {
@@ -128,6 +129,11 @@ static bool hand_over_variables(Container *container, const char *file, StrList 
     return file_write(file, buf_text(&lines), lines.length, S_IRUSR | S_IWUSR, error);
 }
 
+static bool has_terminal(const Message *plan)
+{
+    return message_get_int(plan, "attached", 0) && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+}
+
 static bool create(Container *container, Error *error)
 {
     const Message *plan = container->plan;
@@ -145,7 +151,7 @@ static bool create(Container *container, Error *error)
                                     getegid(),
                                     groups,
                                     count > 0 ? (size_t)count : 0,
-                                    attached && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO),
+                                    has_terminal(plan),
                                     takes_cdi(container),
                                     file,
                                     &names};
@@ -183,6 +189,10 @@ void container_become(const Message *plan, Hold *hold)
         AUTO(StrList) words = {0};
         container_job_words(plan, &words);
         container_apptainer_command(plan, names_program(plan) ? "exec" : "run", &words, &argv);
+    }
+    if (container_runtime_of(plan) == RUNTIME_DOCKER && message_get_int(plan, "attached", 0)) {
+        container_relay(plan, &argv, &container.of_client, has_terminal(plan), &hold->reason);
+        return;
     }
     execve(argv.items[0], argv.items, container.of_client.items);
     error_system(&hold->reason, "cannot run %s", argv.items[0]);

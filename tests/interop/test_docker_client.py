@@ -1,13 +1,15 @@
 """Docker's real client, against an engine that the test serves. No real engine is reached."""
 
+import fcntl
 import os
 import shutil
 import signal
 import tempfile
+import termios
 
 import pytest
 
-from support.allot import HELD, REMOVED, eventually
+from support.allot import HELD, PATIENCE, REMOVED, eventually
 from support.docker_engine import IMAGE, Engine
 
 IN_IMAGE = ["--image", IMAGE]
@@ -82,6 +84,32 @@ def test_a_removed_job_is_warned_and_then_killed(allot, engine):
     eventually(lambda: not engine.containers, "the removal")
     assert allot.read("warned") and engine.latest.process.returncode == -signal.SIGKILL
     allot.reaches(job, REMOVED)
+
+
+TIDY = ("trap 'sleep 0.3; echo tidied; exit 7' INT TERM; echo >up; "
+        "while :; do sleep .05; done")
+
+
+@pytest.mark.parametrize("send, number", [(os.kill, signal.SIGTERM), (os.killpg, signal.SIGINT)])
+def test_a_signal_to_run_lets_the_job_end_in_its_own_time(allot, engine, send, number):
+    client = allot.start("run", *IN_IMAGE, "sh", "-c", TIDY, start_new_session=True)
+    allot.read("up")
+    send(client.pid, number)
+    assert client.communicate(timeout=PATIENCE) == ("tidied\n", "")
+    assert client.returncode == 7 and not engine.containers
+
+
+def test_typing_and_ctrl_c_reach_a_job_whose_output_is_piped(allot):
+    keyboard, terminal = os.openpty()
+    with open(keyboard, "wb", buffering=0) as keys, open(terminal) as stdin:
+        client = allot.start("run", *IN_IMAGE, "sh", "-c", f"cat; {TIDY}", stdin=stdin,
+                             start_new_session=True,
+                             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
+        keys.write(b"typed\n\x04")
+        allot.read("up")
+        keys.write(b"\x03")
+        assert client.communicate(timeout=PATIENCE) == ("typed\ntidied\n", "")
+    assert client.returncode == 7
 
 
 def test_a_new_daemon_removes_the_container_of_a_dead_shepherd(allot, engine):
