@@ -1,7 +1,5 @@
 #include "job/submit_paths.h"
-#include "job/slot_macros.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,24 +9,13 @@
 #include "base/files.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "job/slot_macros.h"
 #include "job/submit_settings.h"
+#include "job/transfer_names.h"
 
 char *paths_in_folder(const Draft *draft, const char *name)
 {
     return path_join(ad_string(draft->ad, "Iwd", draft->folder), name);
-}
-
-char *paths_url_scheme(const char *name)
-{
-    size_t length = 0;
-    while (isalnum((unsigned char)name[length]) || (name[length] && strchr("+-.", name[length])))
-        length++;
-    if (!length || !text_after(name + length, "://"))
-        return NULL;
-    char *scheme = xstrndup(name, length);
-    for (char *letter = scheme; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return scheme;
 }
 
 bool paths_are_checked(Draft *draft)
@@ -38,7 +25,7 @@ bool paths_are_checked(Draft *draft)
 
 static char *path_to_check(Draft *draft, size_t key, const char *name)
 {
-    AUTO_FREE char *scheme = paths_url_scheme(name);
+    AUTO_FREE char *scheme = transfer_url_scheme(name);
     if (scheme)
         setting_refuse(draft, key, "allot cannot reach %s:// addresses here (name a file)", scheme);
     if (scheme || !paths_are_checked(draft))

@@ -3,11 +3,8 @@
 
 #include "job/submit_stage.h"
 
-/* Each result is the caller's to free. */
-/* The path from the job's initial folder. For stages after STAGE_FOLDER. */
+/* The path from the job's initial folder, for the caller to free. For stages after STAGE_FOLDER. */
 char *paths_in_folder(const Draft *draft, const char *name);
-/* In lower case; NULL if the name is no URL. */
-char *paths_url_scheme(const char *name);
 
 /* Whether the command line and the description leave the checks on. */
 bool paths_are_checked(Draft *draft);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "job/submit_paths.h"
 #include "job/submit_settings.h"
+#include "job/transfer_names.h"
 
 static const char *const modes[] = {"NO", "YES", "IF_NEEDED", NULL};
 static const char *const occasions[] = {"ON_EXIT", "ON_EXIT_OR_EVICT", "ON_SUCCESS", NULL};
@@ -53,15 +54,21 @@ static void set_mode(Draft *draft, TransferMode mode)
 /* Whether the name is a URL. */
 static bool note_scheme(Draft *draft, SubmitKey key, const char *name, StrList *schemes)
 {
-    AUTO_FREE char *scheme = paths_url_scheme(name);
-    if (scheme && !text_equal(scheme, "file"))
+    AUTO_FREE char *scheme = transfer_url_scheme(name);
+    if (!scheme)
+        return false;
+    Error error;
+    AUTO_FREE char *local = transfer_local_name(name, &error);
+    if (!text_equal(scheme, "file"))
         setting_refuse(draft, key,
                        "allot transfers no %s:// addresses, only files and file:// (copy it in "
                        "the job's script)",
                        scheme);
-    if (scheme && !strlist_contains(schemes, scheme))
+    else if (!local)
+        setting_refuse(draft, key, "%s", error.message);
+    if (!strlist_contains(schemes, scheme))
         strlist_add(schemes, scheme);
-    return scheme != NULL;
+    return true;
 }
 
 /* Whether the command is set, if only to "". */
@@ -85,16 +92,16 @@ static int64_t size_in_folder(Draft *draft, const char *name)
     return paths_size_kb(draft, path);
 }
 
-static void check_input(Draft *draft, const char *name)
+static void check_input(Draft *draft, const char *name, bool is_url)
 {
-    const char *local = text_after_nocase(name, "file://");
+    AUTO_FREE char *local = transfer_local_name(name, NULL);
     AUTO_FREE char *path = paths_in_folder(draft, name);
-    if (!local && strchr(name, ' ') && access(path, F_OK) != 0 && paths_are_checked(draft) &&
+    if (!is_url && strchr(name, ' ') && access(path, F_OK) != 0 && paths_are_checked(draft) &&
         !strstr(path, "$$("))
         setting_refuse(draft, KEY_TRANSFER_INPUT_FILES,
                        "there is no file %s (put commas between the names)", path);
-    else if (!local || (*local == '/' && !strchr(local, '%')))
-        paths_check_readable(draft, KEY_TRANSFER_INPUT_FILES, local ? local : name);
+    else if (local)
+        paths_check_readable(draft, KEY_TRANSFER_INPUT_FILES, local);
 }
 
 /* Gives their size in KiB. */
@@ -112,8 +119,8 @@ static int64_t set_inputs(Draft *draft, StrList *schemes)
         const char *name = names.items[i];
         const SubmitKey key = i < listed ? KEY_TRANSFER_INPUT_FILES : KEY_CONTAINER_IMAGE;
         const bool is_url = note_scheme(draft, key, name, schemes);
-        if (i < listed && (!is_url || text_after_nocase(name, "file://")))
-            check_input(draft, name);
+        if (i < listed)
+            check_input(draft, name, is_url);
         size += is_url ? 0 : size_in_folder(draft, name);
     }
     if (names.count)
@@ -127,17 +134,13 @@ static void set_remaps(Draft *draft, StrList *schemes)
     if (!text)
         return;
     ad_set_string(draft->ad, "TransferOutputRemaps", text);
-    AUTO(StrList) remaps = {0};
-    strlist_split(&remaps, text, ";");
-    for (size_t i = 0; i < remaps.count; i++) {
-        const char *equals = strchr(remaps.items[i], '=');
-        if (equals)
-            note_scheme(draft, KEY_TRANSFER_OUTPUT_REMAPS, text_skip_blanks(equals + 1), schemes);
-        else if (!strstr(text, "\\;"))
-            setting_fail(draft, KEY_TRANSFER_OUTPUT_REMAPS,
-                         "\"%.80s\" has no = (write \"name = new name; other = its new name\")",
-                         remaps.items[i]);
-    }
+    AUTO(StrList) names = {0};
+    AUTO(StrList) targets = {0};
+    Error error;
+    if (!transfer_read_remaps(text, &names, &targets, &error))
+        setting_fail(draft, KEY_TRANSFER_OUTPUT_REMAPS, "%s", error.message);
+    for (size_t i = 0; i < targets.count; i++)
+        note_scheme(draft, KEY_TRANSFER_OUTPUT_REMAPS, targets.items[i], schemes);
 }
 
 static void set_outputs(Draft *draft, StrList *schemes)

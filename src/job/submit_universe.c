@@ -5,8 +5,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "job/slot_macros.h"
-#include "job/submit_paths.h"
 #include "job/submit_settings.h"
+#include "job/transfer_names.h"
 
 void stage_defaults(Draft *draft)
 {
@@ -76,7 +76,7 @@ bool draft_has_container(const Draft *draft)
 static void set_container_image(Draft *draft, const char *image)
 {
     Ad *ad = draft->ad;
-    AUTO_FREE char *scheme = paths_url_scheme(image);
+    AUTO_FREE char *scheme = transfer_url_scheme(image);
     const bool in_docker = text_equal(scheme, "docker");
     ad_set_bool(ad,
                 in_docker                       ? "WantDockerImage"

@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "job/transfer_names.h"
 #include "job/words.h"
 
 #define DOCKER_SCHEME "docker://"
@@ -118,10 +119,8 @@ static char *spell_image(const Runtime *runtime, const Ad *job, const char *in_r
     if (in_registry)
         return xasprintf("%s%s", runtime->kind == RUNTIME_APPTAINER ? DOCKER_SCHEME : "",
                          in_registry);
-    const char *in_url = text_after_nocase(named, "file://");
-    if (!in_url && strstr(named, "://"))
-        return xstrdup(named);
-    return path_join(ad_string(job, "Iwd", "/"), in_url ? in_url : named);
+    AUTO_FREE char *local = transfer_local_name(named, NULL);
+    return local ? path_join(ad_string(job, "Iwd", "/"), local) : xstrdup(named);
 }
 
 /* A bare name may be of an image that only Docker's own store has. For an address Apptainer comes

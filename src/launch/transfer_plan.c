@@ -6,12 +6,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "job/transfer_names.h"
 #include "launch/transfer.h"
-
-bool transfer_is_wanted(const Ad *job)
-{
-    return text_equal_nocase(ad_string(job, "ShouldTransferFiles", ""), "YES");
-}
 
 void job_place_clear(JobPlace *place)
 {
@@ -20,25 +16,11 @@ void job_place_clear(JobPlace *place)
     *place = (JobPlace){0};
 }
 
-static bool is_url(const char *name)
-{
-    const size_t scheme = strcspn(name, ":/");
-    return scheme && text_after(name + scheme, "://");
-}
-
 /* The full path for a name or a file:// URL. */
 static char *local_path(const Ad *job, const char *name, Error *error)
 {
-    const char *in_url = text_after_nocase(name, "file://");
-    if (in_url && text_after_nocase(in_url, "localhost/"))
-        in_url += strlen("localhost");
-    if (in_url && *in_url == '/')
-        return xstrdup(in_url);
-    if (!is_url(name))
-        return path_join(ad_string(job, "Iwd", "/"), name);
-    error_set(error, "%s is not on this machine: only paths and file:/// URLs can be transferred",
-              name);
-    return NULL;
+    AUTO_FREE char *local = transfer_local_name(name, error);
+    return local ? path_join(ad_string(job, "Iwd", "/"), local) : NULL;
 }
 
 /* The name's steps, without ".". False if one is "..". */
@@ -61,7 +43,8 @@ static char *arrival_name(const Ad *job, const char *name, Error *error)
 {
     AUTO(StrList) steps = {0};
     const bool descends = split_steps(name, &steps);
-    if (ad_bool(job, "PreserveRelativePaths", false) && *name != '/' && !is_url(name)) {
+    AUTO_FREE char *scheme = transfer_url_scheme(name);
+    if (ad_bool(job, "PreserveRelativePaths", false) && *name != '/' && !scheme) {
         if (descends)
             return strlist_join(&steps, "/");
         error_set(error,
@@ -92,35 +75,20 @@ static bool plan_inputs(const Ad *job, Message *plan, Error *error)
     return true;
 }
 
-/* Up to the first unescaped stop, trimmed. A backslash escapes only = and ; and itself. */
-static char *read_remap_part(const char **text, const char *stops)
-{
-    AUTO(Buf) part = {0};
-    for (; **text && !strchr(stops, **text); ++*text) {
-        if (**text == '\\' && (*text)[1] && strchr("=;\\", (*text)[1]))
-            ++*text;
-        buf_add_char(&part, **text);
-    }
-    return text_trimmed(buf_text(&part), part.length);
-}
-
 /* Under output_destination a relative target is relative to that. */
 static bool plan_remaps(const Ad *job, Message *plan, Error *error)
 {
     AUTO_FREE char *remaps = ad_eval_string(job, "TransferOutputRemaps");
-    for (const char *text = remaps ? remaps : ""; *(text += strspn(text, ";" TEXT_BLANKS));) {
-        AUTO_FREE char *name = read_remap_part(&text, "=;");
-        const bool has_target = *text == '=';
-        text += has_target;
-        AUTO_FREE char *target = read_remap_part(&text, ";");
-        if (!*name || !*target)
-            return error_set(error, "transfer_output_remaps: \"%s%s%s\" is not NAME = NEW_NAME",
-                             name, has_target ? "=" : "", target);
-        AUTO_FREE char *path = is_url(target) ? local_path(job, target, error) : TAKE(target);
+    AUTO(StrList) names = {0};
+    AUTO(StrList) targets = {0};
+    if (remaps && !transfer_read_remaps(remaps, &names, &targets, error))
+        return error_wrap(error, "transfer_output_remaps");
+    for (size_t i = 0; i < names.count; i++) {
+        AUTO_FREE char *path = transfer_local_name(targets.items[i], error);
         if (!path)
             return false;
         AUTO(StrList) steps = {0};
-        split_steps(name, &steps);
+        split_steps(names.items[i], &steps);
         AUTO_FREE char *plain_name = strlist_join(&steps, "/");
         message_add(plan, "transfer_remap", plain_name);
         message_add(plan, "transfer_remap_to", path);
@@ -162,7 +130,7 @@ bool transfer_plan(const Ad *job, TransferFolders folders, Message *plan, JobPla
                    Hold *hold)
 {
     const char *command = ad_string(job, "Cmd", "");
-    const bool wanted = transfer_is_wanted(job);
+    const bool wanted = text_equal_nocase(ad_string(job, "ShouldTransferFiles", ""), "YES");
     place->folder = xstrdup(wanted ? folders.scratch : ad_string(job, "Iwd", "/"));
     if (!wanted) {
         place->executable = path_join(place->folder, command);

@@ -5,9 +5,6 @@
 #include "classad/ad.h"
 #include "job/hold.h"
 
-/* True for should_transfer_files = YES. Any other job runs in place, as on a shared file system. */
-bool transfer_is_wanted(const Ad *job);
-
 typedef struct {
     const char *scratch; /* this run's folder, which must exist by transfer_in() */
     /* Where a checkpoint waits for the job's next run. The shepherd makes it if need be; the daemon
@@ -24,7 +21,8 @@ typedef struct {
 void job_place_clear(JobPlace *place);
 DEFINE_AUTO(JobPlace, job_place_clear)
 
-/* Says what to run and where, for any job, and adds the fields named transfer_* to the shepherd's
- * plan if there are files to move. The job's $$() must be expanded already. It touches no file. */
+/* Says what to run and where, for any job. Under should_transfer_files = YES it adds the fields
+ * named transfer_* to the shepherd's plan; any other job runs in place, as on a shared file system.
+ * The job's $$() must be expanded already. It touches no file. */
 bool transfer_plan(const Ad *job, TransferFolders folders, Message *plan, JobPlace *place,
                    Hold *hold);

@@ -8,6 +8,8 @@
 #include "job/slot_macros.h"
 #include "job/words.h"
 
+#define TRANSFERRED "\nshould_transfer_files = YES"
+
 static bool expand(const char *lines, SubmitPurpose purpose, Submission *submission, Error *error)
 {
     OWNED(Config) *config = config_load(&(ConfigSource){.text = ""}, NULL);
@@ -45,9 +47,12 @@ TEST(what_cannot_run_here_is_refused_by_name_but_passes_a_dry_run)
 {
     static const char *const cases[][2] = {
         {"universe = local", "no local universe"},
-        {"transfer_input_files = osdf:///a", "no osdf:// addresses"},
-        {"transfer_input_files = file:///nonexistent", "cannot read /nonexistent"},
-        {"transfer_output_remaps = \"a = s3://b\"", "no s3:// addresses"},
+        {"transfer_input_files = osdf:///a" TRANSFERRED, "no osdf:// addresses"},
+        {"transfer_input_files = file:///nonexistent" TRANSFERRED, "cannot read /nonexistent"},
+        {"transfer_input_files = file://localhost/no%20such" TRANSFERRED, "cannot read /no such"},
+        {"transfer_input_files = file://far/etc/passwd" TRANSFERRED, "is not on this machine"},
+        {"output_destination = file://far/tmp" TRANSFERRED, "is not on this machine"},
+        {"transfer_output_remaps = \"a = s3://b\"" TRANSFERRED, "no s3:// addresses"},
         {"cron_minute = 0", "at a set time"},
         {"input = /nonexistent", "cannot read /nonexistent"},
         {"output = /nonexistent/out", "no folder /nonexistent"},
@@ -66,6 +71,18 @@ TEST(what_cannot_run_here_is_refused_by_name_but_passes_a_dry_run)
         assert_true(expand(cases[i][0], SUBMIT_DRY_RUN, &submission, &error));
         assert_int_equal(submission.warnings.count, 1);
         assert_contains(submission.warnings.items[0], cases[i][1]);
+    }
+}
+
+TEST(a_remap_that_would_hold_the_job_is_a_mistake_at_once)
+{
+    static const char *const remaps[] = {"a =", "= b", "a = b; c", "a\\;b = c; d"};
+    for (size_t i = 0; i < COUNT_OF(remaps); i++) {
+        AUTO(Submission) submission = {0};
+        AUTO_FREE char *line = xasprintf("transfer_output_remaps = \"%s\"", remaps[i]);
+        Error error;
+        assert_false(expand(line, SUBMIT_TO_QUEUE, &submission, &error));
+        assert_contains(error.message, "is not NAME = NEW_NAME");
     }
 }
 
@@ -134,6 +151,7 @@ int main(void)
         cmocka_unit_test(a_job_holds_only_what_differs_from_its_cluster),
         cmocka_unit_test(a_random_choice_is_made_for_each_job),
         cmocka_unit_test(what_cannot_run_here_is_refused_by_name_but_passes_a_dry_run),
+        cmocka_unit_test(a_remap_that_would_hold_the_job_is_a_mistake_at_once),
         cmocka_unit_test(a_sites_own_request_attribute_does_not_keep_a_job_idle),
         cmocka_unit_test(a_commands_words_and_environment_reach_the_slot_as_bytes),
         cmocka_unit_test(a_run_job_has_the_umask_but_no_environment),

@@ -68,12 +68,13 @@ TEST(inputs_arrive_under_their_last_names)
 {
     put_file("home/a b/one", "1");
     put_file("home/tree/deep/two", "2");
-    put_file("far/three", "3");
+    put_file("far off/three", "3");
     assert_int_equal(symlink("../a b/one", "home/tree/file-link"), 0);
     assert_int_equal(symlink("..", "home/tree/deep/loop"), 0);
     assert_int_equal(mkfifo("home/tree/fifo", 0600), 0);
-    AUTO_FREE char *far = realpath("far/three", NULL);
-    AUTO_FREE char *lines = xasprintf("TransferInput = \"a b/ , tree,file://%s\"", far);
+    AUTO_FREE char *top = getcwd(NULL, 0);
+    AUTO_FREE char *lines =
+        xasprintf("TransferInput = \"a b/ , tree,file://%s/far%%20off/three\"", top);
     AUTO(Run) run = {0};
     assert_true(start(&run, lines));
     assert_folder("scratch", ".job.ad job.sh one three tree");
