@@ -92,7 +92,6 @@ const SubmitCommand submit_commands[] = {
     {"hold_kill_sig", "HoldKillSig", KIND_SIGNAL},
     {"kill_sig_timeout", "KillSigTimeout", KIND_INT},
     {"job_max_vacate_time", "JobMaxVacateTime", KIND_SECONDS},
-    {"transfer_checkpoint_files", "TransferCheckpoint", KIND_TEXT},
     {"preserve_relative_paths", "PreserveRelativePaths", KIND_BOOL},
     {"erase_output_and_error_on_restart", "EraseOutputAndErrorOnRestart", KIND_BOOL},
 
@@ -144,6 +143,8 @@ const SubmitCommand submit_commands[] = {
      .ignored = "allot keeps no list of matches"},
     {"max_transfer_input_mb", "MaxTransferInputMB", KIND_EXPR, .ignored = NO_TRANSFER_LIMIT},
     {"max_transfer_output_mb", "MaxTransferOutputMB", KIND_EXPR, .ignored = NO_TRANSFER_LIMIT},
+    {"transfer_checkpoint_files", "TransferCheckpoint", KIND_TEXT,
+     .ignored = "allot keeps all that the job has made for its next run, these files among it"},
     {"checkpoint_destination", "CheckpointDestination", KIND_TEXT,
      .ignored = "allot keeps checkpoints in its own state folder"},
     {"skip_if_dataflow", "SkipIfDataflow", KIND_BOOL,

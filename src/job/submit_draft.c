@@ -27,10 +27,10 @@ static const struct {
     [STAGE_INPUT] = {stage_input, AFTER(FOLDER)},
     [STAGE_OUTPUTS] = {stage_outputs, AFTER(FOLDER)},
     [STAGE_LOG] = {stage_log, AFTER(FOLDER)},
-    [STAGE_TRANSFER] = {stage_transfer, AFTER(EXECUTABLE) | AFTER(INPUT)},
+    [STAGE_TRANSFER] = {stage_transfer, AFTER(TABLE) | AFTER(EXECUTABLE) | AFTER(INPUT)},
     [STAGE_REQUESTS] = {stage_requests, AFTER(UNIVERSE)},
     [STAGE_ATTRIBUTES] = {stage_attributes, AFTER(REQUESTS)},
-    [STAGE_REQUIREMENTS] = {stage_requirements, AFTER(TABLE) | AFTER(TRANSFER) | AFTER(ATTRIBUTES)},
+    [STAGE_REQUIREMENTS] = {stage_requirements, AFTER(TRANSFER) | AFTER(ATTRIBUTES)},
 };
 
 void submission_clear(Submission *submission)

@@ -154,6 +154,37 @@ static void set_outputs(Draft *draft, StrList *schemes)
         note_scheme(draft, KEY_OUTPUT_DESTINATION, destination, schemes);
 }
 
+#define IN_PLACE "the job runs in its own folder, so "
+#define TO_TRANSFER " (add should_transfer_files = YES)"
+
+/* Whether a listed file would arrive anywhere but where it lies. */
+static bool would_move(const Draft *draft, const char *name)
+{
+    if (*name == '/' || strstr(name, "://"))
+        return true;
+    const char *in_folder = text_after(name, "./");
+    return strchr(in_folder ? in_folder : name, '/') &&
+           !ad_bool(draft->ad, "PreserveRelativePaths", false);
+}
+
+/* A campus pool shares no file system with the job, and so transfers without being told to. */
+static void warn_of_files_that_stay(Draft *draft)
+{
+    static const SubmitKey lists[] = {KEY_TRANSFER_INPUT_FILES, KEY_TRANSFER_OUTPUT_FILES};
+    static const SubmitKey moves[] = {KEY_TRANSFER_OUTPUT_REMAPS, KEY_OUTPUT_DESTINATION};
+    for (size_t i = 0; i < COUNT_OF(lists); i++) {
+        AUTO(StrList) names = {0};
+        read_list(draft, lists[i], &names);
+        for (size_t j = 0; j < names.count; j++)
+            if (would_move(draft, names.items[j]))
+                setting_warn(draft, lists[i], IN_PLACE "%.200s is not copied" TO_TRANSFER,
+                             names.items[j]);
+    }
+    for (size_t i = 0; i < COUNT_OF(moves); i++)
+        if (*ad_string(draft->ad, submit_commands[moves[i]].attribute, ""))
+            setting_warn(draft, moves[i], IN_PLACE "this has no effect" TO_TRANSFER);
+}
+
 void stage_transfer(Draft *draft)
 {
     const TransferMode mode = draft_transfer_mode(draft);
@@ -167,6 +198,8 @@ void stage_transfer(Draft *draft)
     ad_set_int(draft->ad, "TransferInputSizeMB", (size_kb + KIB - 1) / KIB);
 
     set_outputs(draft, &schemes);
+    if (mode != TRANSFER_YES)
+        warn_of_files_that_stay(draft);
     strlist_sort(&schemes);
     if (schemes.count && mode != TRANSFER_NO)
         set_list(draft, "WantTransferPluginMethods", &schemes);

@@ -102,6 +102,11 @@ def test_a_script_with_windows_line_endings_is_refused_unless_allowed(desk, dry_
     ("output = logs/out", "there is no folder"),
     ("log = ~/log", "$ENV(HOME)"),
     ("transfer_input_files = train.sh job.sub", "put commas"),
+    ("transfer_checkpoint_files = state", "keeps all that the job has made"),
+    ("transfer_input_files = train.sh, /etc/passwd", "so /etc/passwd is not copied"),
+    ("transfer_output_files = out/$(Process)", "so out/0 is not copied"),
+    ('transfer_output_remaps = "a = b"', "add should_transfer_files = YES"),
+    ("output_destination = file:///tmp", "add should_transfer_files = YES"),
     ("universe = scheduler", "no scheduler universe"),
 ])
 def test_one_warning_for_all_the_jobs(dry_run, line, words):
@@ -112,6 +117,8 @@ def test_one_warning_for_all_the_jobs(dry_run, line, words):
 
 def test_what_needs_no_warning_gets_none(dry_run):
     assert dry_run(HEAD + "notification = never\nnice_user = false\nn = 2\nqueue $(n)").err == ""
+    assert dry_run(HEAD + "transfer_input_files = ./train.sh\ntransfer_output_files = a").err == ""
+    assert dry_run(HEAD + "preserve_relative_paths = true\ntransfer_output_files = a/b").err == ""
 
 
 def test_a_bound_applies_beside_require_gpus_on_the_same_property(dry_run):
