@@ -22,29 +22,35 @@ static bool refuse(Error *error)
     return error_set(error, "not while fuzzing");
 }
 
-bool no_file(const char *path, Buf *text, size_t limit, Error *error) __asm__("__wrap_file_read");
+bool no_file(const char *path, Buf *text, size_t limit, Error *error) IN_PLACE_OF(file_read);
 bool no_file(const char *path, Buf *text, size_t limit, Error *error)
 {
     (void)path, (void)text, (void)limit;
     return refuse(error);
 }
 
-bool no_folder(const char *path, void *names, Error *error) __asm__("__wrap_folder_list");
+bool no_folder(const char *path, void *names, Error *error) IN_PLACE_OF(folder_list);
 bool no_folder(const char *path, void *names, Error *error)
 {
     (void)path, (void)names;
     return refuse(error);
 }
 
-bool no_program(char *const *argv, Buf *output, size_t limit, int64_t deadline_ms,
-                Error *error) __asm__("__wrap_process_capture");
-bool no_program(char *const *argv, Buf *output, size_t limit, int64_t deadline_ms, Error *error)
+__attribute__((weak)) bool fuzz_program_output(Buf *output)
 {
-    (void)argv, (void)output, (void)limit, (void)deadline_ms;
-    return refuse(error);
+    (void)output;
+    return false;
 }
 
-int no_match(const char *pattern, int flags, void *on_error, glob_t *found) __asm__("__wrap_glob");
+bool no_program(char *const *argv, Buf *output, size_t limit, int64_t deadline_ms, Error *error)
+    IN_PLACE_OF(process_capture);
+bool no_program(char *const *argv, Buf *output, size_t limit, int64_t deadline_ms, Error *error)
+{
+    (void)argv, (void)limit, (void)deadline_ms;
+    return fuzz_program_output(output) || refuse(error);
+}
+
+int no_match(const char *pattern, int flags, void *on_error, glob_t *found) IN_PLACE_OF(glob);
 int no_match(const char *pattern, int flags, void *on_error, glob_t *found)
 {
     (void)pattern, (void)flags, (void)on_error;

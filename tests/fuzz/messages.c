@@ -1,5 +1,5 @@
-/* Any bytes on a socket or in a record are refused as a frame, or can be read by every decoder. */
-#include "daemon/selection.h"
+/* Any bytes from a helper or in a record are refused as a frame, or can be read by every decoder.
+ */
 #include "fuzz.h"
 #include "gpu/report.h"
 #include "launch/run_folder.h"
@@ -11,11 +11,9 @@ static void decode(Buf *bytes)
     Error error;
     if (message_unframe(bytes, &message, &error) != FRAME_WHOLE)
         return;
-    AUTO(Selection) selection = {0};
     AUTO(Claim) claim = {0};
     AUTO(Report) report = {0};
     RunEnd end;
-    selection_read(&selection, &message, &error);
     claim_decode(&claim, &message);
     report_decode(&report, &message, &error);
     run_end_decode(&end, &message);
