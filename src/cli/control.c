@@ -17,14 +17,9 @@ static const Option remove_options[] = {
 
 static bool apply(ControlOutcome *outcome, Client *client, const char *reason, Error *error)
 {
-    const size_t count = outcome->jobs.count;
-    if (!count)
-        return true;
-    AUTO_FREE JobId *ids = xcalloc(count, sizeof *ids);
-    for (size_t i = 0; i < count; i++)
-        ids[i] = job_id_of(outcome->jobs.items[i]);
-    outcome->results = xcalloc(count, sizeof *outcome->results);
-    return client_control(client, outcome->control, reason, ids, count, outcome->results, error);
+    outcome->results = xcalloc(outcome->jobs.count, sizeof *outcome->results);
+    return client_control(client, outcome->control, reason, &outcome->jobs, outcome->results,
+                          error);
 }
 
 static void outcome_clear(ControlOutcome *outcome)

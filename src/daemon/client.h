@@ -68,9 +68,10 @@ bool client_reserve_cluster(Client *client, int *cluster_id, Error *error);
 bool client_submit(Client *client, const Ad *cluster, Ad *const *jobs, size_t count,
                    StrList *warnings, Error *error);
 
-/* `reason` may be NULL. Fills one result for each id. */
-bool client_control(Client *client, Control control, const char *reason, const JobId *ids,
-                    size_t count, ControlResult *results, Error *error);
+/* `jobs` are as the queue listed them, in its order. Fills one result for each. `reason` may be
+ * NULL. */
+bool client_control(Client *client, Control control, const char *reason, const AdList *jobs,
+                    ControlResult *results, Error *error);
 
 /* Waits until no selected job is idle or running, or the deadline (base/clock.h) has passed, which
  * is no error. By then their logs and outputs are written. */

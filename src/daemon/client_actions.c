@@ -80,7 +80,7 @@ void client_await_end(Client *client, int cluster)
 }
 
 /* A daemon that others share may deal with only the first few. Returns how many, or 0. */
-static size_t control_some(Client *client, Control control, const char *reason, const JobId *ids,
+static size_t control_some(Client *client, Control control, const char *reason, Ad *const *jobs,
                            size_t count, ControlResult *results, Error *error)
 {
     AUTO(Message) request = {0};
@@ -88,7 +88,7 @@ static size_t control_some(Client *client, Control control, const char *reason, 
     message_add_int(&request, "control", control);
     message_add(&request, "reason", reason);
     for (size_t i = 0; i < count; i++)
-        message_add(&request, "job", job_id_text(ids[i]).text);
+        message_add(&request, "job", job_id_text(job_id_of(jobs[i])).text);
     if (!client_call(client, REQUEST_CONTROL, &request, &reply, error))
         return 0;
     const char *digits = message_get(&reply, "results");
@@ -97,23 +97,71 @@ static size_t control_some(Client *client, Control control, const char *reason, 
         error_set(error, "the daemon's reply does not fit the jobs");
         return 0;
     }
-    for (size_t i = 0; i < done; i++) {
+    for (size_t i = 0; i < done; i++)
         results[i] = (ControlResult)(digits[i] - '0');
-        /* The daemon that died may have done it, and only failed to say so. */
-        if (client->repeated && results[i] == CONTROL_ALREADY)
-            results[i] = CONTROL_DONE;
-    }
     return done;
 }
 
-bool client_control(Client *client, Control control, const char *reason, const JobId *ids,
-                    size_t count, ControlResult *results, Error *error)
+/* Whether the result shows that a job has changed, since it was listed, in the way asked for. */
+static bool shows_change(Control control, JobStatus listed, ControlResult result)
 {
-    for (size_t done = 0, more; done < count; done += more)
-        if (!(more = control_some(client, control, reason, ids + done, count - done, results + done,
-                                  error)))
-            return false;
+    switch (control) {
+    case CONTROL_REMOVE:
+        return listed != JOB_REMOVED && (result == CONTROL_ALREADY || result == CONTROL_NOT_FOUND);
+    case CONTROL_FORCE_REMOVE:
+        return listed == JOB_REMOVED && result == CONTROL_NOT_FOUND;
+    case CONTROL_HOLD:
+        return listed != JOB_HELD && result == CONTROL_ALREADY;
+    default:
+        return listed == JOB_HELD && (result == CONTROL_WRONG_STATE || result == CONTROL_NOT_FOUND);
+    }
+}
+
+typedef struct {
+    const AdList *jobs;
+    ControlResult *results;
+} Tally;
+
+static int compare_jobs(const void *left, const void *right)
+{
+    return job_id_compare(job_id_of(*(Ad *const *)left), job_id_of(*(Ad *const *)right));
+}
+
+static bool discount_if_completed(Ad *ended, void *context)
+{
+    const Tally *tally = context;
+    Ad **found =
+        bsearch(&ended, tally->jobs->items, tally->jobs->count, sizeof ended, compare_jobs);
+    if (found && job_status_of(ended) == JOB_COMPLETED)
+        tally->results[found - tally->jobs->items] = CONTROL_NOT_FOUND;
     return true;
+}
+
+/* A daemon that died may have done it, and only failed to say so. */
+static bool credit_lost_reply(Client *client, Control control, const AdList *jobs,
+                              ControlResult *results, Error *error)
+{
+    for (size_t i = 0; i < jobs->count; i++)
+        if (shows_change(control, job_status_of(jobs->items[i]), results[i]))
+            results[i] = CONTROL_DONE;
+    JobRange all = {(int)job_id_of(jobs->items[0]).cluster,
+                    (int)job_id_of(jobs->items[jobs->count - 1]).cluster, EVERY_PROC};
+    return control != CONTROL_REMOVE ||
+           client_each_job(client, &(Selection){&all, 1}, JOBS_ENDED, discount_if_completed,
+                           &(Tally){jobs, results}, error);
+}
+
+bool client_control(Client *client, Control control, const char *reason, const AdList *jobs,
+                    ControlResult *results, Error *error)
+{
+    bool repeated = false;
+    for (size_t done = 0, more; done < jobs->count; done += more) {
+        if (!(more = control_some(client, control, reason, jobs->items + done, jobs->count - done,
+                                  results + done, error)))
+            return false;
+        repeated |= client->repeated;
+    }
+    return !repeated || credit_lost_reply(client, control, jobs, results, error);
 }
 
 bool client_wait(Client *client, const Selection *selection, int64_t deadline_ms, bool *finished,

@@ -12,6 +12,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import time
 from pathlib import Path
@@ -49,6 +50,22 @@ def copy_tree(prefix, target):
     for part in ("bin", "libexec"):
         shutil.copytree(prefix / part, target / part, symlinks=True)
     return target
+
+
+def write_program(path, text):
+    path.write_text(text)
+    path.chmod(0o755)
+    return path
+
+
+@contextlib.contextmanager
+def socket_address(home):
+    """An address holds 107 bytes, so the folder is named by a descriptor."""
+    folder = os.open(home, os.O_PATH)
+    try:
+        yield f"/proc/self/fd/{folder}/socket"
+    finally:
+        os.close(folder)
 
 
 class Gate:
@@ -127,9 +144,7 @@ class Allot:
         return path
 
     def script(self, name, body):
-        path = self.write(name, f"#!/bin/sh\n{body}\n")
-        path.chmod(0o755)
-        return path
+        return write_program(self.folder / name, f"#!/bin/sh\n{body}\n")
 
     def gate(self):
         self._gates.append(Gate(self.folder / f"gate{len(self._gates)}"))
@@ -174,6 +189,13 @@ class Allot:
     def shepherd_of(self, job):
         fields = next(self.home.glob(f"runs/{job}-*/started")).read_bytes()[4:].split(b"\0")
         return int(fields[fields.index(b"shepherd_pid") + 1])
+
+    def connect(self):
+        """A socket to the running daemon."""
+        link = socket.socket(socket.AF_UNIX)
+        with socket_address(self.home) as address:
+            link.connect(address)
+        return link
 
     def kill_daemon(self):
         pid = self.daemon_pid
