@@ -133,11 +133,6 @@ void ad_unref(Ad *ad)
     free(ad);
 }
 
-const Ad *ad_parent(const Ad *ad)
-{
-    return ad->parent;
-}
-
 void ad_set_parent(Ad *ad, const Ad *parent)
 {
     OWNED(Ad) *former = ad->parent;

@@ -17,7 +17,6 @@ Ad *ad_ref(const Ad *ad);
 void ad_unref(Ad *ad);
 DEFINE_OWNED(Ad, ad_unref)
 
-const Ad *ad_parent(const Ad *ad);
 /* The parent may be NULL. */
 void ad_set_parent(Ad *ad, const Ad *parent);
 
@@ -72,8 +71,6 @@ bool ad_set_line(Ad *ad, const char *line, Error *error);
 /* Reads such lines, skipping blank ones and # comments. The error begins with "line N: ". */
 Ad *ad_parse_lines(const char *text, Error *error);
 
-/* `[ a = 1; b = 2 ]`, parents' attributes included. */
-void ad_print(const Ad *ad, Syntax syntax, Buf *output);
 /* The ad's own attributes for storage or the socket, without loss. The caller frees the text. */
 char *ad_encode(const Ad *ad);
 /* Reads the new syntax, which ad_encode() writes. */

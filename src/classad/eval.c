@@ -50,15 +50,6 @@ Value eval_attribute(Eval *eval, const char *name, const Ad *my, const Ad *targe
     return eval_expr(eval, ad_get(my, name), my, target);
 }
 
-Value eval_item(Eval *eval, Value list, size_t index)
-{
-    const EvalBlock *mark = eval->blocks;
-    Evaluation evaluation = begin(eval);
-    if (list.type != VALUE_LIST || index >= list.list->count)
-        return ERROR_VALUE;
-    return finish(eval, mark, evaluate_item(&evaluation, list, index));
-}
-
 static Value read_attribute(Eval *eval, const Ad *ad, const char *name)
 {
     eval->now = time(NULL);

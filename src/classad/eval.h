@@ -34,8 +34,6 @@ typedef struct {
 Value eval_expr(Eval *eval, const Expr *expr, const Ad *my, const Ad *target);
 /* The value of MY.name. */
 Value eval_attribute(Eval *eval, const char *name, const Ad *my, const Ad *target);
-/* An item of a list value, whose length is expr_list_length(list.list). */
-Value eval_item(Eval *eval, Value list, size_t index);
 /* What countMatches() finds for one member of a list that `my` holds, such as a slot's card: names
  * are looked up in `member` first, and then as in eval_expr(). */
 Value eval_within(Eval *eval, const Expr *expr, const Ad *member, const Ad *my, const Ad *target);

@@ -1,7 +1,6 @@
 /* Functions that choose what is evaluated, or where, or that look at an expression itself. */
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "classad/functions.h"
 

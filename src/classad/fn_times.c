@@ -1,7 +1,6 @@
 /* Functions that make, take apart and format times. */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "classad/functions.h"
 #include "classad/times.h"

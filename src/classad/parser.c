@@ -1,7 +1,6 @@
 /* Recursive descent over the lexer's tokens. A step that fails sets the error and returns NULL. */
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "classad/functions.h"

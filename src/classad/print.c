@@ -7,6 +7,8 @@
 #include "classad/operators.h"
 #include "classad/times.h"
 
+static void print_ad(const Ad *ad, Syntax syntax, Buf *output);
+
 static bool needs_escape(unsigned char byte, char quote, Syntax syntax)
 {
     if (byte == (unsigned char)quote)
@@ -103,7 +105,7 @@ void value_print(Value value, Syntax syntax, Buf *output)
         expr_print(value.list, syntax, output);
         break;
     case VALUE_AD:
-        ad_print(value.ad, syntax, output);
+        print_ad(value.ad, syntax, output);
         break;
     }
 }
@@ -187,7 +189,7 @@ void expr_print(const Expr *expr, Syntax syntax, Buf *output)
         print_operands(expr, "{ ", ",", " }", syntax, output);
         break;
     case NODE_AD:
-        ad_print(expr->ad, syntax, output);
+        print_ad(expr->ad, syntax, output);
         break;
     }
 }
@@ -216,7 +218,7 @@ static void print_exactly(const Ad *ad, bool (*next)(const Ad *, AdEntry *), Buf
     buf_add(output, " ]");
 }
 
-void ad_print(const Ad *ad, Syntax syntax, Buf *output)
+static void print_ad(const Ad *ad, Syntax syntax, Buf *output)
 {
     if (syntax == SYNTAX_EXACT) {
         print_exactly(ad, ad_next, output);

@@ -27,7 +27,7 @@ typedef struct {
         int64_t integer; /* also an absolute time, in seconds since 1970 */
         double real;     /* also a relative time, in seconds */
         const char *string;
-        const Expr *list; /* its items are not evaluated yet: see eval_item() */
+        const Expr *list; /* its items are not evaluated yet */
         const Ad *ad;
     };
     const Scope *scope; /* private: where names in a list or an ad are looked up */

@@ -37,7 +37,6 @@ typedef struct {
     X(by_index, cuDeviceGet, int *, int)                                                           \
     X(name, cuDeviceGetName, char *, int, int)                                                     \
     X(uuid, cuDeviceGetUuid, CudaUuid *, int)                                                      \
-    X(uuid_v2, cuDeviceGetUuid_v2, CudaUuid *, int)                                                \
     X(memory, cuDeviceTotalMem_v2, size_t *, int)                                                  \
     X(attribute, cuDeviceGetAttribute, int *, CudaAttribute, int)
 

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/text.h"
 
@@ -88,7 +87,7 @@ void device_fill_in(Device *device, const Device *other)
         if (*number_at(device, &numbers[i]) == DEVICE_UNKNOWN)
             *number_at(device, &numbers[i]) = *number_at(other, &numbers[i]);
     for (size_t i = 0; i < other->link_count; i++)
-        device_add_link(device, other->links[i].peer_bus_id, other->links[i].kind);
+        device_add_link(device, other->links[i].peer, other->links[i].kind);
 }
 
 Device device_copy(const Device *device)
@@ -104,7 +103,7 @@ void device_clear(Device *device)
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(*text_at(device, &texts[i]));
     for (size_t i = 0; i < device->link_count; i++)
-        free(device->links[i].peer_bus_id);
+        free(device->links[i].peer);
     free(device->links);
     *device = device_of(device->vendor, device->kind);
 }
@@ -147,20 +146,20 @@ bool device_is_part_of(const Device *part, const Device *whole)
                              text_equal(part->parent_uuid, whole->uuid));
 }
 
-static Link *link_to(const Device *device, const char *peer_bus_id)
+static Link *link_to(const Device *device, const char *peer)
 {
-    for (size_t i = 0; peer_bus_id && i < device->link_count; i++)
-        if (text_equal(device->links[i].peer_bus_id, peer_bus_id))
+    for (size_t i = 0; peer && i < device->link_count; i++)
+        if (text_equal(device->links[i].peer, peer))
             return &device->links[i];
     return NULL;
 }
 
-void device_add_link(Device *device, const char *peer_bus_id, LinkKind kind)
+void device_add_link(Device *device, const char *peer, LinkKind kind)
 {
-    Link *link = link_to(device, peer_bus_id);
+    Link *link = link_to(device, peer);
     if (!link) {
         link = PUSH(device->links, device->link_count);
-        link->peer_bus_id = xstrdup(peer_bus_id);
+        link->peer = xstrdup(peer);
     }
     if (kind > link->kind)
         link->kind = kind;
@@ -188,7 +187,7 @@ void device_encode(const Device *device, Message *message)
         if (*number_at(device, &numbers[i]) != DEVICE_UNKNOWN)
             message_add_int(message, numbers[i].name, *number_at(device, &numbers[i]));
     for (size_t i = 0; i < device->link_count; i++)
-        message_add(message, link_names[device->links[i].kind], device->links[i].peer_bus_id);
+        message_add(message, link_names[device->links[i].kind], device->links[i].peer);
 }
 
 static void decode_field(Device *device, const Field *field)

@@ -26,7 +26,7 @@ typedef enum {
 } LinkKind;
 
 typedef struct {
-    char *peer_bus_id;
+    char *peer; /* a bus address, or the name of a switch or hive that has none */
     LinkKind kind;
 } Link;
 
@@ -109,7 +109,7 @@ bool device_same(const Device *a, const Device *b);
 /* Whether, in one set, the first is the second or one of its slices. */
 bool device_is_part_of(const Device *part, const Device *whole);
 /* Keeps the better of this and any link that is recorded to that peer. */
-void device_add_link(Device *device, const char *peer_bus_id, LinkKind kind);
+void device_add_link(Device *device, const char *peer, LinkKind kind);
 LinkKind device_link(const Device *a, const Device *b);
 
 /* Adds the device to the message, which may hold several and other fields too. */

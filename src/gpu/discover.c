@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "base/text.h"
 #include "gpu/drivers.h"
 #include "gpu/nvidia.h"
 #include "gpu/offer.h"

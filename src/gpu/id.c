@@ -98,8 +98,7 @@ static bool fits(const DeviceSet *set, const Device *device, const Id *id)
 {
     SlicePath path;
     if (id->form == ID_MIG_UUID && parse_slice_path(id->text, &path))
-        return is_at_path(device, &path) ||
-               (device->uuid && text_equal_nocase(device->uuid, id->text));
+        return is_at_path(device, &path) || text_equal_nocase(device->uuid, id->text);
     if (id->form == ID_GPU_UUID || id->form == ID_MIG_UUID)
         return device->uuid && text_after_nocase(device->uuid, id->text);
     if (device->kind == DEVICE_MIG)
@@ -113,7 +112,7 @@ static bool fits(const DeviceSet *set, const Device *device, const Id *id)
 const Device *id_resolve(const DeviceSet *set, const char *text, Error *error)
 {
     for (size_t i = 0; i < set->count; i++)
-        if (set->items[i].id && text_equal_nocase(set->items[i].id, text))
+        if (text_equal_nocase(set->items[i].id, text))
             return &set->items[i];
 
     AUTO(Buf) shown = {0};
@@ -158,7 +157,7 @@ bool id_uuid_is_unique(const DeviceSet *set, const Device *device)
 {
     size_t holders = 0;
     for (size_t i = 0; device->uuid && i < set->count; i++)
-        holders += set->items[i].uuid && text_equal(set->items[i].uuid, device->uuid);
+        holders += text_equal(set->items[i].uuid, device->uuid);
     return holders == 1;
 }
 

@@ -30,14 +30,14 @@ static bool is_sound_card(const Device *device)
 static bool counts_by_bus(void)
 {
     const char *order = getenv("CUDA_DEVICE_ORDER");
-    return order && text_equal(order, "PCI_BUS_ID");
+    return text_equal(order, "PCI_BUS_ID");
 }
 
 static bool are_alike(const DeviceProperties *a, const DeviceProperties *b)
 {
     /* A card in MIG mode does not tell its cores. */
     const bool counted = a->compute_units != DEVICE_UNKNOWN && b->compute_units != DEVICE_UNKNOWN;
-    return a->name && b->name && text_equal(a->name, b->name) && a->capability == b->capability &&
+    return text_equal(a->name, b->name) && a->capability == b->capability &&
            a->clock_khz == b->clock_khz && (!counted || a->compute_units == b->compute_units);
 }
 

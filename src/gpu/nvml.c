@@ -1,6 +1,5 @@
 /* NVIDIA's cards and their MIG slices, through NVML. */
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "base/files.h"
 #include "base/text.h"

@@ -6,7 +6,6 @@
 
 typedef enum {
     NVML_OK = 0,
-    NVML_E_INVALID_ARGUMENT = 2,
     NVML_E_NOT_SUPPORTED = 3,
     NVML_E_NO_PERMISSION = 4,
     NVML_E_NOT_FOUND = 6,

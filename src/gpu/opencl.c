@@ -150,8 +150,8 @@ static bool is_listed_again(const Device *first, const Device *later)
         return text_equal(first->bus_id, later->bus_id);
     if (first->uuid && later->uuid)
         return text_equal(first->uuid, later->uuid);
-    return first->pci_index == later->pci_index && first->properties.name &&
-           later->properties.name && text_equal(first->properties.name, later->properties.name);
+    return first->pci_index == later->pci_index &&
+           text_equal(first->properties.name, later->properties.name);
 }
 
 void opencl_settle(DeviceSet *devices)

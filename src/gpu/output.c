@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "gpu/attributes.h"
 
 /* An advertised id, with its device's attributes. */

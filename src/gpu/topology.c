@@ -32,7 +32,7 @@ static void read_pci(Device *device)
 static bool is_card_address(const DeviceSet *devices, const char *address)
 {
     for (size_t i = 0; i < devices->count; i++)
-        if (devices->items[i].bus_id && text_equal(devices->items[i].bus_id, address))
+        if (text_equal(devices->items[i].bus_id, address))
             return true;
     return false;
 }
@@ -40,7 +40,7 @@ static bool is_card_address(const DeviceSet *devices, const char *address)
 static bool reaches(const Device *device, const char *address)
 {
     for (size_t i = 0; i < device->link_count; i++)
-        if (text_equal(device->links[i].peer_bus_id, address))
+        if (text_equal(device->links[i].peer, address))
             return true;
     return false;
 }
@@ -50,11 +50,11 @@ static void link_through_switches(DeviceSet *devices, Device *device)
     const size_t own_links = device->link_count;
     for (size_t l = 0; l < own_links; l++) {
         const Link link = device->links[l];
-        if (is_card_address(devices, link.peer_bus_id))
+        if (is_card_address(devices, link.peer))
             continue;
         for (size_t i = 0; i < devices->count; i++) {
             const Device *peer = &devices->items[i];
-            if (peer != device && peer->bus_id && reaches(peer, link.peer_bus_id))
+            if (peer != device && peer->bus_id && reaches(peer, link.peer))
                 device_add_link(device, peer->bus_id, link.kind);
         }
     }

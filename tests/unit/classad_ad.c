@@ -57,7 +57,7 @@ TEST(a_child_overrides_its_parent_and_outlives_the_callers_reference)
 
     OWNED(Ad) *copy = ad_copy(job);
     OWNED(Ad) *flat = ad_flatten(job);
-    assert_ptr_equal(ad_parent(copy), ad_parent(job));
+    assert_int_equal(ad_count(copy), 2);
     assert_int_equal(ad_count(flat), 4);
     ad_remove(job, "Cpus");
     assert_int_equal(ad_int(job, "Memory", 0), 100);

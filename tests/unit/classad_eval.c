@@ -136,7 +136,7 @@ TEST(a_member_sees_itself_then_its_holder_then_the_other_ad)
     OWNED(Ad) *slot = ad_parse(SLOT, NULL);
     OWNED(Expr) *expr = expr_parse("strcat(Mb, Both, Cpus)", SYNTAX_OLD, NULL);
     AUTO(Eval) eval = {0};
-    const Value card = eval_item(&eval, eval_attribute(&eval, "Cards", slot, job), 1);
+    const Value card = eval_attribute(&eval, "Card2", slot, job);
     assert_int_equal(card.type, VALUE_AD);
     assert_string_equal(eval_within(&eval, expr, card.ad, slot, job).string, "16slot2");
 }

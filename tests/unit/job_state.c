@@ -36,7 +36,8 @@ TEST(a_strange_status_is_unknown)
 
 TEST(two_runs_add_up)
 {
-    OWNED(Ad) *job = job_with(""), *slot = gpu_slot();
+    OWNED(Ad) *job = job_with(""), *slot = gpu_slot(), *cluster = ad_of("ClusterId = 12");
+    ad_set_parent(job, cluster);
     job_mark_started(job, slot, 100);
     assert_string_equal(ad_string(job, "AssignedGPUs", ""), "GPU-b156e653");
     assert_int_equal(ad_int(job, "GPUsProvisioned", 0), 1);
@@ -68,7 +69,7 @@ TEST(two_runs_add_up)
     for (size_t i = 0; i < COUNT_OF(expected); i++)
         assert_int_equal(ad_int(job, expected[i].name, -1), expected[i].value);
     assert_string_equal(ad_string(job, "LastRemoteHost", ""), "slot1_2@gpu.example.org");
-    assert_int_equal(ad_count(ad_parent(job)), 1);
+    assert_int_equal(ad_count(cluster), 1);
 }
 
 TEST(a_clock_set_back_gives_no_negative_time)

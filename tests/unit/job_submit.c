@@ -25,7 +25,8 @@ TEST(a_job_holds_only_what_differs_from_its_cluster)
                        "log = /dev/null\nqueue size in 1G 2G 1G",
                        SUBMIT_TO_QUEUE, &submission, NULL));
     assert_int_equal(submission.count, 3);
-    assert_ptr_equal(ad_parent(submission.jobs[2]), submission.cluster);
+    assert_non_null(ad_get(submission.cluster, "Cmd"));
+    assert_ptr_equal(ad_get(submission.jobs[2], "Cmd"), ad_get(submission.cluster, "Cmd"));
     assert_int_equal(ad_count(submission.jobs[0]), 2); /* ProcId and JobStatus */
     assert_int_equal(ad_count(submission.jobs[1]), 4);
     assert_int_equal(ad_count(submission.jobs[2]), 3);
