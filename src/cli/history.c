@@ -3,8 +3,8 @@
 
 #include "cli/commands.h"
 #include "cli/condor_job_tables.h"
+#include "cli/history_tables.h"
 #include "cli/job_listing.h"
-#include "cli/job_tables.h"
 #include "cli/job_tally.h"
 
 enum { FORWARDS = 1, BACKWARDS };
@@ -25,17 +25,40 @@ static bool show_earliest_first(JobListing *listing, Client *client, Error *erro
     return true;
 }
 
-static void print_table(const Query *query, bool as_condor)
+static void print_totals(const Query *query)
 {
-    if (query->totals_only || (!query->kept.count && !as_condor)) {
+    const JobTally tally = job_tally_of(&query->kept);
+    AUTO_FREE char *totals = job_tally_text(&tally);
+    table_print_text(query_line_width(query), "%s%s", totals,
+                     query_is_full(query) ? " (only those within -limit are counted)" : "");
+    OWNED(Table) *table = history_table_of_owners(&query->kept);
+    if (query->kept.count)
+        table_print(table, query_line_width(query));
+}
+
+static void print_own(const Query *query)
+{
+    const size_t rows = query->totals_only ? 0 : query->kept.count;
+    if (rows) {
+        OWNED(Table) *table = history_table_of_jobs(&query->kept, query_line_width(query));
+        if (rows > 1)
+            table_blank_line(table);
+        table_print(table, query_line_width(query));
+    }
+    if (rows != 1)
+        print_totals(query);
+}
+
+static void print_as_condor(const Query *query)
+{
+    if (query->totals_only) {
         const JobTally tally = job_tally_of(&query->kept);
         AUTO_FREE char *totals = job_tally_text(&tally);
         puts(totals);
         return;
     }
-    OWNED(Table) *table = as_condor ? condor_table_of_history(&query->kept)
-                                    : job_table_of_history(&query->kept, query->wide);
-    table_print(table, as_condor ? TABLE_UNLIMITED : query_line_width(query));
+    OWNED(Table) *table = condor_table_of_history(&query->kept);
+    table_print(table, TABLE_UNLIMITED);
 }
 
 static int run(Invocation *invocation, Error *error)
@@ -57,7 +80,7 @@ static int run(Invocation *invocation, Error *error)
         return EXIT_FAILURE;
     job_listing_finish(&listing);
     if (query_wants_table(&listing.query))
-        print_table(&listing.query, invocation->as_condor);
+        (invocation->as_condor ? print_as_condor : print_own)(&listing.query);
     return job_listing_status(&listing, invocation, client, JOBS_ENDED, error);
 }
 
@@ -68,6 +91,7 @@ const Command command_history = {
     .usage = "[JOB...] [OPTIONS]",
     .details = JOB_CHOICE_HELP,
     .example = "allot history -limit 10\n"
+               "allot history -totals -constraint 'QDate > time() - 7 * 86400'\n"
                "allot history last -af ExitCode",
     .options = {options, job_choice_options, query_options},
     .run = run,

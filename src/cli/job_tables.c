@@ -9,7 +9,7 @@
 
 enum { OWNER_COLUMN = 1, SHORTEST_SWEEP = 10, SHORTEST_RUN = 3 };
 
-static Table *table_of_jobs(const Column *columns, size_t count, const AdList *jobs)
+Table *job_table_new(const Column *columns, size_t count, const AdList *jobs)
 {
     Table *table = table_new(columns, count, 2);
     AUTO_FREE char *caller = user_name();
@@ -32,21 +32,9 @@ static void end_row(Table *table, const Ad *job, const char *assigned, bool whol
         table_addf(table, "%" PRId64,
                    ids.count ? (int64_t)ids.count : ad_int(job, "RequestGPUs", 0));
 
-    AUTO_FREE char *command = job_text_command(job);
-    const char *batch = ad_string(job, "JobBatchName", "");
-    if (*batch)
-        table_addf(table, "[%s] %s", batch, command);
-    else
-        table_add(table, command);
+    table_adopt(table, job_text_title(job));
     if (ids.count > 1)
         table_note(table, "on %s", names);
-}
-
-static char *time_used(const Ad *job, int64_t now)
-{
-    if (!ad_get(job, "JobCurrentStartDate"))
-        return xstrdup("-");
-    return cell_duration((int64_t)job_wall_seconds(job, now));
 }
 
 static const char *reason_of(const Ad *job)
@@ -98,7 +86,7 @@ static void add_queued(Table *table, Ad *const *run, size_t length, const QueueL
         table_addf(table, "%zu %s", length, job_status_name(status));
     else
         table_add(table, job_status_name(status));
-    table_adopt(table, length > 1 ? xstrdup("-") : time_used(job, layout->now));
+    table_adopt(table, length > 1 ? xstrdup("-") : job_text_time(job, layout->now));
     end_row(table, job, status == JOB_RUNNING ? ad_string(job, "AssignedGPUs", "") : "",
             layout->whole_ids);
     if (*reason_of(job))
@@ -115,7 +103,7 @@ Table *job_table_of_queue(const AdList *jobs, const QueueLayout *layout)
         {"GPUS", .cut_to = 16},
         {"COMMAND", .cut_to = 8},
     };
-    Table *table = table_of_jobs(columns, COUNT_OF(columns), jobs);
+    Table *table = job_table_new(columns, COUNT_OF(columns), jobs);
     size_t rows[JOB_SUSPENDED + 1] = {0};
     size_t left_out = 0;
     for (size_t i = 0, length; i < jobs->count; i += length) {
@@ -129,40 +117,5 @@ Table *job_table_of_queue(const AdList *jobs, const QueueLayout *layout)
     }
     if (left_out)
         table_note(table, "(%zu more: see `allot q`)", left_out);
-    return table;
-}
-
-static char *result_of(const Ad *job)
-{
-    if (job_status_of(job) != JOB_COMPLETED)
-        return xstrdup(job_status_name(job_status_of(job)));
-    if (ad_bool(job, "ExitBySignal", false))
-        return xasprintf("signal %" PRId64, ad_int(job, "ExitSignal", 0));
-    return job_succeeded(job) ? xstrdup("ok")
-                              : xasprintf("exit %" PRId64, ad_int(job, "ExitCode", 0));
-}
-
-Table *job_table_of_history(const AdList *jobs, bool whole_ids)
-{
-    static const Column columns[] = {
-        {"JOB"},
-        {"OWNER", .cut_to = 6},
-        {"RESULT"},
-        {"ENDED"},
-        {"TIME", .alignment = ALIGN_RIGHT},
-        {"GPUS", .cut_to = 12},
-        {"COMMAND", .cut_to = 7},
-    };
-    Table *table = table_of_jobs(columns, COUNT_OF(columns), jobs);
-    for (size_t i = 0; i < jobs->count; i++) {
-        const Ad *job = jobs->items[i];
-        const int64_t ended = ad_int(job, "EnteredCurrentStatus", 0);
-        table_add(table, job_id_text(job_id_of(job)).text);
-        table_add(table, ad_string(job, "Owner", ""));
-        table_adopt(table, result_of(job));
-        table_adopt(table, cell_date(ended));
-        table_adopt(table, time_used(job, ended));
-        end_row(table, job, ad_string(job, "AssignedGPUs", ""), whole_ids);
-    }
     return table;
 }

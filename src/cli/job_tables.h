@@ -18,5 +18,6 @@ typedef struct {
     int64_t now;
 } QueueLayout;
 
+/* An empty table for these jobs, whose second column is the owner. */
+Table *job_table_new(const Column *columns, size_t count, const AdList *jobs);
 Table *job_table_of_queue(const AdList *jobs, const QueueLayout *layout);
-Table *job_table_of_history(const AdList *jobs, bool whole_ids);

@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "cli/cells.h"
 #include "job/state.h"
 #include "job/words.h"
 
@@ -32,6 +33,20 @@ char *job_text_command(const Ad *job)
     for (size_t i = 0; i < arguments.count; i++)
         add_word(&text, arguments.items[i]);
     return buf_take(&text);
+}
+
+char *job_text_title(const Ad *job)
+{
+    AUTO_FREE char *command = job_text_command(job);
+    const char *batch = ad_string(job, "JobBatchName", "");
+    return *batch ? xasprintf("[%s] %s", batch, command) : TAKE(command);
+}
+
+char *job_text_time(const Ad *job, int64_t now)
+{
+    if (!ad_get(job, "JobCurrentStartDate"))
+        return xstrdup("-");
+    return cell_duration((int64_t)job_wall_seconds(job, now));
 }
 
 static char *with_reason(const char *state, const Ad *job, const char *attribute)

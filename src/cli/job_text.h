@@ -5,6 +5,10 @@
 
 /* The program's name and its arguments, quoted for a reader. */
 char *job_text_command(const Ad *job);
+/* The same after its batch name, if it has one. */
+char *job_text_title(const Ad *job);
+/* How long it has run, over all its runs, or "-" if it has never started. */
+char *job_text_time(const Ad *job, int64_t now);
 /* What happened to it or keeps it, to follow "job 12.0 ": "exited with status 3", "is held: ...".
  */
 char *job_text_state(const Ad *job);

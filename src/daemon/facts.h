@@ -5,6 +5,8 @@
 
 /* A user's recent GPU time, by the user's name. */
 #define FACT_USAGE "usage"
+/* All the GPU-seconds of a user's ended runs, by the user's name. */
+#define FACT_GPU_TIME "gpu_time"
 /* Why a person took a card out of service, by the card's key. */
 #define FACT_OFFLINE "offline"
 

@@ -24,6 +24,7 @@ void run_finish(Run *run, RunEnd end, const char *interruption)
     confine_amend(run, &end);
     end.ended = end.ended ? end.ended : time(NULL);
     accounts_charge(daemon, run, end.ended);
+    gpu_time_charge(run, end.ended);
     strlist_adopt(&daemon->spent_runs, run_folder_of(run));
     runs_drop(daemon, run);
     jobs_run_ended(daemon, job, &end, interruption);

@@ -73,6 +73,7 @@ void runs_assign(Daemon *daemon, Job *job, Claim *claim)
     *claim = (Claim){0};
     OWNED(Ad) *slot = slot_ad_claimed(daemon->node->machine, &run->claim, job->ad);
     usage_reset(job->ad);
+    run->gpu_time = gpu_time_of(daemon, &run->claim);
     confine_choose(run);
     job_mark_started(job->ad, slot, run->claim.started);
     logbook_add(&daemon->logbook, EVENT_EXECUTING, job->ad, run->claim.started);
@@ -86,6 +87,7 @@ void run_encode(const Run *run, Message *message)
     message_add_int(message, "isolation", run->isolation);
     message_add_list(message, "cgroup", &run->cgroup);
     claim_encode(&run->claim, message);
+    message_add_int(message, "gpu_millionths", run->gpu_time.millionths);
 }
 
 void runs_restore(Daemon *daemon, Job *job, const Message *message)
@@ -95,6 +97,7 @@ void runs_restore(Daemon *daemon, Job *job, const Message *message)
     run->isolation = (Isolation)message_get_int(message, "isolation", ISOLATION_NONE);
     message_get_list(message, "cgroup", &run->cgroup);
     claim_decode(&run->claim, message);
+    run->gpu_time.millionths = message_get_int(message, "gpu_millionths", 0);
     run->claim.job = job_id(job);
     run->phase = RUN_SHEPHERDED;
     run->adopted = true;

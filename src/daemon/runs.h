@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/core.h"
+#include "daemon/gpu_time.h"
 #include "daemon/task.h"
 #include "daemon/usage.h"
 #include "launch/run_folder.h"
@@ -38,6 +39,7 @@ struct Run {
     RunEnd *end; /* while it is judged */
 
     RunUsage usage;
+    GpuTime gpu_time;
     char *struck_by; /* a hardware fault on one of its cards, or NULL */
 };
 

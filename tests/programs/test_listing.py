@@ -179,10 +179,11 @@ def test_history_gives_each_result_and_card(allot):
     allot("rm", held(allot))
     shown = allot("history")
     assert_fits(shown)
-    assert [re.split("  +", line)[:2] for line in shown.stdout.splitlines()[1:]] == [
+    assert [re.split("  +", line)[:2] for line in shown.stdout.splitlines()[1:5]] == [
         ["4.0", "removed"], ["3.0", "signal 9"], ["2.0", "exit 3"], ["1.0", "ok"]
     ]
-    assert shown.stdout.endswith(f"{allot.ad('1.0')['AssignedGPUs']}  sh -c 'exit 0'\n")
+    assert shown.stdout.splitlines()[4].endswith("  sh -c 'exit 0'")
+    assert allot.ad("1.0")["AssignedGPUs"] in allot("history", "-wide").stdout.splitlines()[4]
     assert allot("history", "-limit", 1, "-af", "ClusterId").stdout == "4\n"
     assert allot("history", "-forwards", "-limit", 2, "-af", "ClusterId").stdout == "1\n2\n"
 
