@@ -17,6 +17,7 @@ include(cmake/Layers.cmake)
 
 add_subdirectory(src)
 include(cmake/Units.cmake)
+include(cmake/Manual.cmake)
 include(cmake/Packages.cmake)
 
 if(ALLOT_TESTS)

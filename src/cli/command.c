@@ -6,16 +6,10 @@
 #include <string.h>
 
 #include "base/buf.h"
-#include "base/strlist.h"
 #include "base/text.h"
+#include "cli/help.h"
 
-/* Steps through every option that exists under the name by which the command was called. */
-typedef struct {
-    size_t table;
-    const Option *option;
-} OptionWalk;
-
-static bool walk_options(const Invocation *invocation, OptionWalk *walk)
+bool option_walk(const Invocation *invocation, OptionWalk *walk)
 {
     const Command *command = invocation->command;
     while (walk->table < COUNT_OF(command->options) && command->options[walk->table]) {
@@ -28,15 +22,16 @@ static bool walk_options(const Invocation *invocation, OptionWalk *walk)
     return false;
 }
 
-static const char *dashes_of(const Option *option)
+const char *option_dashes(const Option *option)
 {
     return option->shortest ? "-" : "--";
 }
 
-static char *called_name(const Invocation *invocation)
+char *command_called_name(const Invocation *invocation)
 {
-    return invocation->as_condor ? xstrdup(invocation->command->condor_name)
-                                 : xasprintf("allot %s", invocation->command->name);
+    const Command *command = invocation->command;
+    return invocation->as_condor ? xstrdup(command->condor_name)
+                                 : xasprintf("allot%s%s", *command->name ? " " : "", command->name);
 }
 
 typedef struct {
@@ -58,7 +53,7 @@ static bool is_spelled(const Option *option, const Typed *typed, bool exactly)
 
 static const Option *find_by_name(const Invocation *invocation, const Typed *typed, bool exactly)
 {
-    for (OptionWalk walk = {0}; walk_options(invocation, &walk);)
+    for (OptionWalk walk = {0}; option_walk(invocation, &walk);)
         if (is_spelled(walk.option, typed, exactly))
             return walk.option;
     return NULL;
@@ -68,7 +63,7 @@ static const Option *find_by_name(const Invocation *invocation, const Typed *typ
 static const Option *find_by_letter(const Invocation *invocation, const char *word)
 {
     const bool numeric = !word[2 + strspn(word + 2, "0123456789")];
-    for (OptionWalk walk = {0}; walk_options(invocation, &walk);)
+    for (OptionWalk walk = {0}; option_walk(invocation, &walk);)
         if (walk.option->letter == word[1] && (!word[2] || (numeric && walk.option->value)))
             return walk.option;
     return NULL;
@@ -79,17 +74,20 @@ static bool refuse_unknown(const Invocation *invocation, const char *word, const
 {
     Suggestion nearest = {.typed = typed->name};
     const Option *meant = NULL;
-    for (OptionWalk walk = {0}; walk_options(invocation, &walk);) {
+    for (OptionWalk walk = {0}; option_walk(invocation, &walk);) {
         suggestion_offer(&nearest, walk.option->name);
         const bool cut_short =
             strlen(typed->name) > 2 && text_after(walk.option->name, typed->name);
         if (nearest.best == walk.option->name || (cut_short && !meant))
             meant = walk.option;
     }
+    static const Option help = {.name = "help"};
+    suggestion_offer(&nearest, help.name);
+    meant = nearest.best == help.name ? &help : meant;
     if (meant)
-        return error_set(error, "unknown option %s (did you mean %s%s?)", word, dashes_of(meant),
-                         meant->name);
-    AUTO_FREE char *name = called_name(invocation);
+        return error_set(error, "unknown option %s (did you mean %s%s?)", word,
+                         option_dashes(meant), meant->name);
+    AUTO_FREE char *name = command_called_name(invocation);
     return error_set(error, "unknown option %s (see `%s --help`)", word, name);
 }
 
@@ -98,9 +96,10 @@ static bool take_value(Invocation *invocation, const char *joined, Error *error)
     const Option *option = invocation->option;
     invocation->value = joined;
     if (!option->value)
-        return !joined || error_set(error, "%s%s takes no value", dashes_of(option), option->name);
+        return !joined ||
+               error_set(error, "%s%s takes no value", option_dashes(option), option->name);
     if (!joined && (!*invocation->words || text_equal(*invocation->words, "--")))
-        return error_set(error, "%s%s needs a value: %s", dashes_of(option), option->name,
+        return error_set(error, "%s%s needs a value: %s", option_dashes(option), option->name,
                          option->value);
     if (!joined)
         invocation->value = *invocation->words++;
@@ -121,7 +120,7 @@ static bool read_option(Invocation *invocation, const char *word, Error *error)
         (invocation->option = find_by_name(invocation, &typed, false)))
         return take_value(invocation, *typed.rest == '=' ? typed.rest + 1 : NULL, error);
     if (text_equal(name, "help") || text_equal(name, "h")) {
-        command_print_help(invocation);
+        help_print_command(invocation);
         exit(EXIT_SUCCESS);
     }
     return refuse_unknown(invocation, word, &typed, error);
@@ -148,53 +147,14 @@ bool option_expect_none(Invocation *invocation, Error *error)
     const int found = option_next(invocation, error);
     if (found != OPTION_WORD)
         return found == OPTION_END;
-    AUTO_FREE char *name = called_name(invocation);
+    AUTO_FREE char *name = command_called_name(invocation);
     return error_set(error, "`%s` takes no argument, but was given \"%s\"", name,
                      invocation->value);
 }
 
 bool option_blame(const Invocation *invocation, Error *error)
 {
-    return error_wrap(error, "%s%s", dashes_of(invocation->option), invocation->option->name);
-}
-
-static void print_option(const Option *option)
-{
-    AUTO(Buf) spelling = {0};
-    if (option->letter)
-        buf_addf(&spelling, "-%c, ", option->letter);
-    buf_addf(&spelling, "%s%s", dashes_of(option), option->name);
-    if (option->value)
-        buf_addf(&spelling, " %s", option->value);
-    printf("  %-22s  %s\n", buf_text(&spelling), option->help);
-}
-
-void command_print_help(const Invocation *invocation)
-{
-    const Command *command = invocation->command;
-    AUTO_FREE char *name = called_name(invocation);
-    AUTO(StrList) forms = {0};
-    strlist_split(&forms, command->usage, "\n");
-    printf("Usage: %s%s%s\n", name, forms.count ? " " : "", forms.count ? forms.items[0] : "");
-    for (size_t i = 1; i < forms.count; i++)
-        printf("       %s %s\n", name, forms.items[i]);
-    printf("\n%s.\n", command->summary);
-    if (command->details)
-        printf("%s\n", command->details);
-
-    const char *heading = "\nOptions:\n";
-    for (OptionWalk walk = {0}; walk_options(invocation, &walk);) {
-        if (walk.option->help) {
-            fputs(heading, stdout);
-            heading = "";
-            print_option(walk.option);
-        }
-    }
-    AUTO(StrList) examples = {0};
-    strlist_split(&examples, command->example, "\n");
-    printf("\nExample%s:\n", examples.count > 1 ? "s" : "");
-    for (size_t i = 0; i < examples.count; i++)
-        printf("  %s\n", examples.items[i]);
+    return error_wrap(error, "%s%s", option_dashes(invocation->option), invocation->option->name);
 }
 
 void command_warn(const char *format, ...)

@@ -1,8 +1,9 @@
 /* What a command is, and how it reads its words. Each command's file defines one Command, and
- * commands.c lists them; help text follows from these tables. */
+ * commands.h lists them. Help, man pages and completion follow from these tables. */
 #pragma once
 
 #include "base/error.h"
+#include "base/strlist.h"
 
 typedef struct {
     int id; /* above 0; what option_next() returns for it */
@@ -23,11 +24,13 @@ typedef struct {
     const char *condor_name; /* or NULL */
     const char *summary;
     const char *usage;        /* the words after the name; a line for each form */
-    const char *details;      /* or NULL */
+    const char *details;      /* one paragraph, or NULL */
     const char *example;      /* whole command lines */
     const Option *options[3]; /* tables, each ending with {0} */
     /* Returns the exit status. A message left in the error is printed. */
     int (*run)(Invocation *invocation, Error *error);
+    /* For one that hands its words to another program: as help_list_options(). */
+    void (*list_options)(StrList *pairs);
 } Command;
 
 struct Invocation {
@@ -49,6 +52,17 @@ bool option_expect_none(Invocation *invocation, Error *error);
 /* Puts the option that was read last before the error's message. Returns false. */
 bool option_blame(const Invocation *invocation, Error *error);
 
-void command_print_help(const Invocation *invocation);
+/* Steps, from {0}, through every option that exists under the name that the command was called by.
+ */
+typedef struct {
+    size_t table;
+    const Option *option;
+} OptionWalk;
+
+bool option_walk(const Invocation *invocation, OptionWalk *walk);
+const char *option_dashes(const Option *option);
+
+/* "allot q" or "condor_q". The caller frees it. */
+char *command_called_name(const Invocation *invocation);
 /* One line on standard error, safe for a terminal whatever the arguments hold. */
 void command_warn(const char *format, ...) PRINTF_LIKE(1);

@@ -45,3 +45,12 @@
 
 #define DECLARE_COMMAND(name) extern const Command command_##name;
 EACH_COMMAND(DECLARE_COMMAND)
+
+/* Ends with NULL. */
+extern const Command *const commands[];
+
+/* Whether it is a word that can follow `allot`. */
+bool command_is_listed(const Command *command);
+/* The empty name is `allot` alone. The error for an unknown name says what was probably meant. */
+const Command *command_by_name(const char *name, Error *error);
+const Command *command_by_condor_name(const char *name);

@@ -4,6 +4,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/help.h"
+#include "gpu/flags.h"
 
 static int run(Invocation *invocation, Error *error)
 {
@@ -13,7 +15,7 @@ static int run(Invocation *invocation, Error *error)
     for (char **word = invocation->words; *word; word++) {
         const bool wants_help = text_equal(*word, "--help");
         if (wants_help) {
-            command_print_help(invocation);
+            help_print_command(invocation);
             return EXIT_SUCCESS;
         }
         strlist_add(&argv, *word);
@@ -27,7 +29,8 @@ const Command command_discover = {
     .name = "discover",
     .summary = "Print this machine's GPUs as HTCondor's discovery program does",
     .usage = "[FLAGS]",
-    .details = "It takes the flags of condor_gpu_discovery, which `allot discover -help` lists.",
+    .details = "It runs libexec/allot/condor/condor_gpu_discovery, and needs no daemon.",
     .example = "allot discover -extra -uuid",
     .run = run,
+    .list_options = flags_list,
 };

@@ -15,6 +15,8 @@ typedef struct Client Client;
 /* Warnings, such as settings that differ from the daemon's, go through `warn`. They come when the
  * client closes or begins to wait, so that a job's id is the first thing printed. */
 Client *client_open(void (*warn)(const char *format, ...) PRINTF_LIKE(1), Error *error);
+/* Fails unless a daemon is running, never starts one, and gives no warnings. */
+Client *client_open_running(Error *error);
 void client_close(Client *client);
 DEFINE_OWNED(Client, client_close)
 

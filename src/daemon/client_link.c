@@ -25,6 +25,22 @@ Client *client_open(void (*warn)(const char *format, ...) PRINTF_LIKE(1), Error 
     return home_find(&client->home, error) ? TAKE(client) : NULL;
 }
 
+static bool connect_client(Client *client, Error *error)
+{
+    client->fd = client->starts_none ? summon_running(&client->home, error)
+                                     : summon_daemon(&client->home, client->repeated, error);
+    return client->fd >= 0;
+}
+
+Client *client_open_running(Error *error)
+{
+    OWNED(Client) *client = client_open(NULL, error);
+    if (!client)
+        return NULL;
+    client->starts_none = client->settings_checked = true;
+    return connect_client(client, error) ? TAKE(client) : NULL;
+}
+
 void client_check_settings(Client *client)
 {
     /* A job need not have the variables that name its owner's configuration. */
@@ -146,8 +162,7 @@ bool client_exchange(Client *client, const Exchange *exchange, Message *reply, E
         return false;
     client->repeated = false;
     for (int quick_losses = 0;; client->repeated = true) {
-        if (client->fd < 0 &&
-            (client->fd = summon_daemon(&client->home, client->repeated, error)) < 0) {
+        if (client->fd < 0 && !connect_client(client, error)) {
             errno = ENOTCONN;
             return false;
         }

@@ -10,6 +10,7 @@ struct Client {
     void (*warn)(const char *format, ...) PRINTF_LIKE(1);
     char *daemon_settings; /* their fingerprint, from the latest reply */
     bool settings_checked;
+    bool starts_none;
     bool repeated; /* the latest request had to be sent more than once */
 };
 

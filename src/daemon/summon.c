@@ -114,9 +114,10 @@ static int connect_or_start(const Home *home, bool was_there, Error *error)
     return fd;
 }
 
-int summon_daemon(const Home *home, bool was_there, Error *error)
+/* Takes over the socket, which may be -1. */
+static int check_peer(const Home *home, int connected, Error *error)
 {
-    AUTO_CLOSE int fd = connect_or_start(home, was_there, error);
+    AUTO_CLOSE int fd = connected;
     struct ucred peer;
     socklen_t size = sizeof peer;
     /* A system daemon's folder is root's, and a user namespace would hide who the peer is. */
@@ -126,4 +127,17 @@ int summon_daemon(const Home *home, bool was_there, Error *error)
         return -1;
     }
     return fd_take(&fd);
+}
+
+int summon_daemon(const Home *home, bool was_there, Error *error)
+{
+    return check_peer(home, connect_or_start(home, was_there, error), error);
+}
+
+int summon_running(const Home *home, Error *error)
+{
+    const int fd = home_connect(home);
+    if (fd < 0)
+        error_system(error, "no daemon is running");
+    return check_peer(home, fd, error);
 }

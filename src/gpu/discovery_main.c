@@ -36,7 +36,10 @@ static int print_help(void)
     AUTO(Buf) text = {0};
     buf_add(&text, "Usage: condor_gpu_discovery [FLAGS], or allot discover [FLAGS]\n"
                    "Lists this machine's GPUs as HTCondor reads them.\n\n");
-    flags_describe(&text);
+    AUTO(StrList) flags = {0};
+    flags_list(&flags);
+    for (size_t i = 0; i < flags.count; i += 2)
+        buf_addf(&text, "  %-20s %s\n", flags.items[i], flags.items[i + 1]);
     buf_addf(&text,
              "\nA driver has $%s seconds to answer (%d).\n"
              "Example: allot discover -extra -divide 2\n",

@@ -214,15 +214,15 @@ bool flags_parse(Flags *flags, const StrList *words, Error *error)
     return true;
 }
 
-void flags_describe(Buf *text)
+void flags_list(StrList *pairs)
 {
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         const Flag *flag = &table[i];
         if (!flag->help)
             continue;
         const bool own = flag->apply == set_distinct_shares;
-        AUTO_FREE char *usage = xasprintf("%s%s%s", own ? "--" : "-", flag->name, flag->value_help);
-        buf_addf(text, "  %-20s %s\n", usage, flag->help);
+        strlist_addf(pairs, "%s%s%s", own ? "--" : "-", flag->name, flag->value_help);
+        strlist_add(pairs, flag->help);
     }
 }
 

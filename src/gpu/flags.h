@@ -33,7 +33,8 @@ typedef struct {
 
 /* Fills in flags that start as {0}. Clear them even if it fails. */
 bool flags_parse(Flags *flags, const StrList *words, Error *error);
-void flags_describe(Buf *text);
+/* Adds two items for each flag: how it is typed, and what it does. */
+void flags_list(StrList *pairs);
 
 void flags_clear(Flags *flags);
 DEFINE_AUTO(Flags, flags_clear)

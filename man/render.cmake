@@ -1,0 +1,16 @@
+# Run in the build tree: has WRITER fill man/ with sources, and SCDOC turn each into a page.
+file(REMOVE_RECURSE man share/man)
+file(MAKE_DIRECTORY man)
+execute_process(COMMAND ${WRITER} ${TEMPLATES} man COMMAND_ERROR_IS_FATAL ANY)
+file(GLOB sources man/*.scd)
+foreach(source ${sources})
+  get_filename_component(page ${source} NAME_WLE)
+  string(REGEX MATCH "[0-9]$" section ${page})
+  file(MAKE_DIRECTORY share/man/man${section})
+  execute_process(COMMAND ${SCDOC} INPUT_FILE ${source} OUTPUT_FILE share/man/man${section}/${page}
+                  RESULT_VARIABLE failed)
+  if(failed)
+    file(REMOVE_RECURSE share/man)
+    message(FATAL_ERROR "scdoc refuses ${source}")
+  endif()
+endforeach()
