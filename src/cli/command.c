@@ -30,8 +30,9 @@ const char *option_dashes(const Option *option)
 char *command_called_name(const Invocation *invocation)
 {
     const Command *command = invocation->command;
-    return invocation->as_condor ? xstrdup(command->condor_name)
-                                 : xasprintf("allot%s%s", *command->name ? " " : "", command->name);
+    return invocation->as_condor || !command->name
+               ? xstrdup(command->condor_name)
+               : xasprintf("allot%s%s", *command->name ? " " : "", command->name);
 }
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/buf.h"
+#include "base/text.h"
 #include "cli/commands.h"
 
 enum { WIDTH = 80, OPTION_WIDTH = 22 };
@@ -53,12 +54,33 @@ void help_list_options(const Invocation *invocation, StrList *pairs)
         invocation->command->list_options(pairs);
 }
 
+/* Under HTCondor's name, two dashes mean nothing. */
+static void split_lines(const Invocation *invocation, const char *text, StrList *lines)
+{
+    strlist_split(lines, text, "\n");
+    for (size_t i = lines->count; invocation->as_condor && i-- > 0;)
+        if (strstr(lines->items[i], " --"))
+            strlist_remove(lines, i);
+}
+
+static void print_examples(const Invocation *invocation, const char *name)
+{
+    AUTO(StrList) examples = {0};
+    split_lines(invocation, invocation->command->example, &examples);
+    AUTO_FREE char *own_name = command_called_name(&(Invocation){invocation->command});
+    printf("\nExample%s:\n", examples.count > 1 ? "s" : "");
+    for (size_t i = 0; i < examples.count; i++) {
+        const char *arguments = text_after(examples.items[i], own_name);
+        printf("  %s%s\n", arguments ? name : "", arguments ? arguments : examples.items[i]);
+    }
+}
+
 void help_print_command(const Invocation *invocation)
 {
     const Command *command = invocation->command;
     AUTO_FREE char *name = command_called_name(invocation);
     AUTO(StrList) forms = {0};
-    strlist_split(&forms, command->usage, "\n");
+    split_lines(invocation, command->usage, &forms);
     printf("Usage: %s%s%s\n", name, forms.count ? " " : "", forms.count ? forms.items[0] : "");
     for (size_t i = 1; i < forms.count; i++)
         printf("       %s %s\n", name, forms.items[i]);
@@ -71,10 +93,5 @@ void help_print_command(const Invocation *invocation)
     fputs(options.count ? "\nOptions:\n" : "", stdout);
     for (size_t i = 0; i < options.count; i += 2)
         print_filled(printf("  %-*s  ", OPTION_WIDTH, options.items[i]), options.items[i + 1]);
-
-    AUTO(StrList) examples = {0};
-    strlist_split(&examples, command->example, "\n");
-    printf("\nExample%s:\n", examples.count > 1 ? "s" : "");
-    for (size_t i = 0; i < examples.count; i++)
-        printf("  %s\n", examples.items[i]);
+    print_examples(invocation, name);
 }

@@ -72,7 +72,7 @@ static void add_description(Buf *page, const Command *command)
 
 static void add_command_page(Buf *page, const Command *command, const char *name)
 {
-    const Invocation invocation = {.command = command, .as_condor = !command->name};
+    const Invocation invocation = {.command = command};
     buf_addf(page, "%s(1) \"allot " ALLOT_VERSION "\"\n\n# NAME\n\n", name);
     AUTO_FREE char *title =
         xasprintf("%s - %c%s", name, tolower(*command->summary), command->summary + 1);
