@@ -3,11 +3,14 @@
 
 #include <string.h>
 
+#include "base/stack.h"
 #include "classad/functions.h"
 #include "classad/operators.h"
 
 /* A call takes several times the stack of any other node. */
 enum { CALL_DEPTH = 5 };
+/* Most evaluations stay above this depth, and are spared a look at the stack. */
+enum { SHALLOW = 16 };
 
 static Value ad_value(const Scope *scope)
 {
@@ -174,7 +177,7 @@ static Value evaluate_node(Evaluation *evaluation, const Expr *expr, const Scope
 Value evaluate(Evaluation *evaluation, const Expr *expr, const Scope *scope)
 {
     /* This is also what ends a cycle. */
-    if (evaluation->depth >= EVAL_DEPTH_LIMIT)
+    if (evaluation->depth >= EVAL_DEPTH_LIMIT || (evaluation->depth >= SHALLOW && stack_is_low()))
         evaluation->eval->over_budget = true;
     /* A string pays here for the operator or function that will read it. */
     const bool is_string = expr->kind == NODE_LITERAL && expr->code == VALUE_STRING;

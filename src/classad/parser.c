@@ -2,13 +2,16 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/stack.h"
 #include "base/text.h"
 #include "classad/functions.h"
 #include "classad/lexer.h"
 #include "classad/times.h"
 
-/* These keep every walk over a tree within the stack. */
 enum { NESTING_LIMIT = 500, HEIGHT_LIMIT = 4000 };
+/* The most stack that printing, comparing or freeing takes for each level of a tree, in any build.
+ * Those cannot fail, so a tree must be low enough for them to fit the stack's reserve. */
+enum { WALK_FRAME = 480 };
 
 typedef struct {
     Lexer lexer;
@@ -96,6 +99,12 @@ static unsigned limit_for(const Parser *parser, unsigned limit)
     return parser->lexer.syntax == SYNTAX_EXACT ? limit + 100 : limit;
 }
 
+static Expr *fail_for_stack(Parser *parser)
+{
+    lexer_fail(&parser->lexer, parser->lexer.start, "too deep for the stack (" STACK_ADVICE ")");
+    return NULL;
+}
+
 static Expr *parse_nested(Parser *parser, Expr *(*parse)(Parser *))
 {
     if (parser->nesting >= limit_for(parser, NESTING_LIMIT)) {
@@ -103,6 +112,8 @@ static Expr *parse_nested(Parser *parser, Expr *(*parse)(Parser *))
                    "nested more than %d deep (move a part into an attribute)", NESTING_LIMIT);
         return NULL;
     }
+    if (stack_is_low())
+        return fail_for_stack(parser);
     parser->nesting++;
     Expr *expr = parse(parser);
     parser->nesting--;
@@ -111,9 +122,13 @@ static Expr *parse_nested(Parser *parser, Expr *(*parse)(Parser *))
 
 static Expr *within_height(Parser *parser, Expr *expr)
 {
-    if (!expr || expr->height <= limit_for(parser, HEIGHT_LIMIT))
+    const size_t walkable = stack_reserve() / WALK_FRAME;
+    const unsigned most = walkable < HEIGHT_LIMIT ? (unsigned)walkable : HEIGHT_LIMIT;
+    if (!expr || expr->height <= limit_for(parser, most))
         return expr;
     expr_unref(expr);
+    if (most < HEIGHT_LIMIT)
+        return fail_for_stack(parser);
     lexer_fail(&parser->lexer, parser->lexer.start,
                "more than %d operators in a row (try member() and a list)", HEIGHT_LIMIT);
     return NULL;

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/stack.h"
 #include "config/expansion.h"
 
 struct Frame {
@@ -153,6 +154,9 @@ bool expansion_add(Expansion *expansion, Span text, Buf *output)
     if (++expansion->depth > EXPAND_DEPTH_LIMIT)
         return error_set(expansion->error, "macros are nested more than %d deep",
                          EXPAND_DEPTH_LIMIT);
+    if (stack_is_low())
+        return error_set(expansion->error,
+                         "macros are nested too deep for the stack (" STACK_ADVICE ")");
     for (const char *dollar; (dollar = memchr(text.start, '$', span_length(text)));) {
         const Span before = {text.start, dollar};
         text.start = dollar;
