@@ -18,6 +18,7 @@ typedef struct {
     const char *path; /* read this file instead of looking for one */
     const char *text; /* or this text, which origins call "config" */
     bool system;      /* never look in a home folder, and read only what is root's */
+    bool foreign;     /* it is HTCondor's own, so its knobs are not checked as allot's */
 } ConfigSource;
 
 Config *config_load(const ConfigSource *source, Error *error);

@@ -214,7 +214,7 @@ Config *config_load(const ConfigSource *source, Error *error)
         return NULL;
     if (macros_revision(config->macros) != with_defaults &&
         !(detect_again(config, error) && apply_gpu_detection(config, error) &&
-          config_audit(config, error)))
+          (source->foreign || config_audit(config, error))))
         return NULL;
     return TAKE(config);
 }

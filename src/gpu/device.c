@@ -34,6 +34,7 @@ static const Member numbers[] = {
     MEMBER(minor),
     MEMBER(gpu_instance),
     MEMBER(compute_instance),
+    MEMBER(mig_slot),
     MEMBER(smi_index),
     MEMBER(default_index),
     MEMBER(pci_index),

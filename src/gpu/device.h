@@ -69,6 +69,7 @@ typedef struct {
     char *parent_uuid;
     int64_t gpu_instance;
     int64_t compute_instance;
+    int64_t mig_slot; /* its place among its card's slices, as NVML and CUDA order them */
 
     /* The three numberings, each of the whole machine with nothing hidden. Slices have only the
      * first. In the first two a broken card keeps its place, so that no other card is renamed. */

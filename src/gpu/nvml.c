@@ -200,6 +200,7 @@ static void read_slices(const Probe *probe, const Reader *parent, DeviceSet *sli
             continue;
         parent->device->kind = DEVICE_MIG_PARENT;
         reader.device = device_set_add(slices, VENDOR_NVIDIA, DEVICE_MIG);
+        reader.device->mig_slot = slot;
         read_slice(&reader, parent->device);
         if (probe->wishes->dynamic)
             read_dynamic(&reader);

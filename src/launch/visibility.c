@@ -8,13 +8,6 @@
 #include "gpu/id.h"
 #include "launch/visibility_devices.h"
 
-#define CUDA_MASK "CUDA_VISIBLE_DEVICES"
-#define CUDA_ORDER "CUDA_DEVICE_ORDER"
-#define CONTAINER_MASK "NVIDIA_VISIBLE_DEVICES"
-#define ROCR_MASK "ROCR_VISIBLE_DEVICES"
-#define HIP_MASK "HIP_VISIBLE_DEVICES"
-#define OPENCL_MASK "GPU_DEVICE_ORDINAL"
-
 static const char *const twin_prefixes[] = {"APPTAINERENV_", "SINGULARITYENV_"};
 
 typedef struct {

@@ -5,6 +5,13 @@
 #include "gpu/device.h"
 #include "launch/visibility_rules.h"
 
+#define CUDA_MASK "CUDA_VISIBLE_DEVICES"
+#define CUDA_ORDER "CUDA_DEVICE_ORDER"
+#define CONTAINER_MASK "NVIDIA_VISIBLE_DEVICES"
+#define ROCR_MASK "ROCR_VISIBLE_DEVICES"
+#define HIP_MASK "HIP_VISIBLE_DEVICES"
+#define OPENCL_MASK "GPU_DEVICE_ORDINAL"
+
 /* How CUDA_VISIBLE_DEVICES names the cards. */
 typedef enum { IDS_UUID, IDS_INDEX } IdsForm;
 

@@ -19,8 +19,8 @@ static bool has_amd_driver(void)
 }
 
 /* A device's properties are in a nested ad, or under -not-nested in attributes that begin with its
- * id. Gives "" for one that is absent. */
-static const char *property_of(const Ad *slot, const char *id, const char *property)
+ * id. */
+const char *slot_device_property(const Ad *slot, const char *id, const char *property)
 {
     AUTO_FREE char *name = id_attribute_name(id);
     AUTO_FREE char *nested = xasprintf("GPUs_%s", name);
@@ -32,7 +32,7 @@ static const char *property_of(const Ad *slot, const char *id, const char *prope
 /* Its id may not tell: under -fix-hip-guid an AMD card's looks like NVIDIA's. */
 static bool is_amd_card(const Ad *slot, const char *id)
 {
-    AUTO_FREE char *bus_id = xstrdup(property_of(slot, id, "DevicePciBusId"));
+    AUTO_FREE char *bus_id = xstrdup(slot_device_property(slot, id, "DevicePciBusId"));
     for (char *at = bus_id; *at; at++)
         *at = (char)tolower((unsigned char)*at);
     AUTO_FREE char *folder = *bus_id ? sysfs_pci_folder(bus_id) : NULL;
@@ -65,7 +65,7 @@ static bool is_whole_nvidia_uuid(const char *text)
 /* Adds the device if the ad gives it an NVIDIA UUID. DeviceUuid leaves out a card's prefix. */
 static bool add_advertised(DeviceSet *machine, const Ad *slot, const char *id)
 {
-    const char *told = is_whole_nvidia_uuid(id) ? id : property_of(slot, id, "DeviceUuid");
+    const char *told = is_whole_nvidia_uuid(id) ? id : slot_device_property(slot, id, "DeviceUuid");
     AUTO_FREE char *uuid = xasprintf("%s%s", is_whole_nvidia_uuid(told) ? "" : "GPU-", told);
     if (!is_whole_nvidia_uuid(uuid) || has_form(id, ID_OPENCL_INDEX) || is_amd_card(slot, id))
         return false;
@@ -104,7 +104,7 @@ static bool add_discovered(DeviceSet *machine, const Report *report, const Ad *s
 {
     const Device *found = id_resolve(&report->devices, name, NULL);
     if (!found && is_amd_card(slot, id))
-        found = find_by_bus(&report->devices, property_of(slot, id, "DevicePciBusId"));
+        found = find_by_bus(&report->devices, slot_device_property(slot, id, "DevicePciBusId"));
     if (!found) {
         AUTO_FREE char *errors = strlist_join(&report->errors, "; ");
         return error_set(error, "cannot find the slot's GPU %s: %s", id,
