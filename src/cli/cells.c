@@ -65,6 +65,11 @@ char *cell_megabytes(int64_t megabytes)
     return xasprintf("%.1f GB", (double)megabytes / MB_PER_GB);
 }
 
+char *cell_gigabytes(int64_t megabytes)
+{
+    return xasprintf("%.1fG", (double)megabytes / MB_PER_GB);
+}
+
 char *cell_gpu_ids(const char *ids, bool whole)
 {
     const size_t uuid = strlen("GPU-01234567-89ab-cdef-0123-456789abcdef");

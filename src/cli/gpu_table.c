@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "cli/cells.h"
-#include "cli/job_list.h"
 
 static char *state_of(const Ad *gpu)
 {
@@ -16,60 +15,68 @@ static char *state_of(const Ad *gpu)
     return state;
 }
 
-static const char *owner_of(const char *id_text, const AdList *jobs)
+char *gpu_state_text(const Ad *gpu)
 {
-    JobId id;
-    size_t index;
-    if (!jobs || !job_id_parse(id_text, &id) || !job_list_find(jobs, id, &index))
-        return NULL;
-    return ad_string(jobs->items[index], "Owner", NULL);
+    AUTO_FREE char *state = state_of(gpu);
+    const int64_t shares = ad_int(gpu, "Shares", 1);
+    const size_t holders = expr_list_length(ad_get(gpu, "Jobs"));
+    return shares > 1 ? xasprintf("%s %zu/%" PRId64, state, holders, shares) : TAKE(state);
 }
 
-static char *holders_of(const Ad *gpu, const AdList *jobs)
+int64_t gpu_memory_mb(const Ad *gpu)
+{
+    return ad_int(gpu, "DeviceMemoryMb", ad_int(gpu, "GlobalMemoryMb", -1));
+}
+
+int gpu_memory_percent(const Ad *gpu)
+{
+    const int64_t total = gpu_memory_mb(gpu), used = ad_int(gpu, "MemoryUsedMb", -1);
+    return total <= 0 || used < 0 ? -1 : (int)(100 * used / total);
+}
+
+int gpu_load_percent(const Ad *gpu)
+{
+    return (int)ad_int(gpu, "LoadPercent", -1);
+}
+
+static char *holders_of(const Ad *gpu)
 {
     const Expr *ids = ad_get(gpu, "Jobs");
     AUTO(Buf) text = {0};
     for (size_t i = 0; i < expr_list_length(ids); i++) {
         const char *id = expr_as_string(expr_list_item(ids, i));
-        const char *owner = id ? owner_of(id, jobs) : NULL;
         buf_add_item(&text, ", ", id ? id : "?");
-        if (owner)
-            buf_addf(&text, " %s", owner);
     }
     return buf_take(&text);
 }
 
-static void add_gpu(Table *table, const Ad *gpu, const AdList *jobs, bool whole_ids)
+static void add_gpu(Table *table, const Ad *gpu, bool whole_ids)
 {
-    const char *id = ad_string(gpu, "Id", "-");
-    const int64_t index = ad_int(gpu, "Index", -1);
-    const int64_t memory = ad_int(gpu, "DeviceMemoryMb", ad_int(gpu, "GlobalMemoryMb", -1));
-    const int64_t shares = ad_int(gpu, "Shares", 1);
-    const size_t holders = expr_list_length(ad_get(gpu, "Jobs"));
-    AUTO_FREE char *state = state_of(gpu);
-
+    const int64_t index = ad_int(gpu, "Index", -1), memory = gpu_memory_mb(gpu);
     table_adopt(table, index < 0 ? xstrdup("-") : xasprintf("%" PRId64, index));
-    table_adopt(table, cell_gpu_ids(id, whole_ids));
+    table_adopt(table, cell_gpu_ids(ad_string(gpu, "Id", "-"), whole_ids));
     table_add(table, ad_string(gpu, "DeviceName", "-"));
     table_adopt(table, memory < 0 ? xstrdup("-") : cell_megabytes(memory));
-    if (shares > 1)
-        table_addf(table, "%s %zu/%" PRId64, state, holders, shares);
-    else
-        table_add(table, state);
-    table_adopt(table, holders_of(gpu, jobs));
+    table_adopt(table, gpu_state_text(gpu));
+    table_adopt(table, holders_of(gpu));
     if (*ad_string(gpu, "Reason", ""))
         table_note(table, "%s", ad_string(gpu, "Reason", ""));
 }
 
-/* Of places in one list, so that those with one index or none keep their order. */
-static int compare_by_index(const void *left, const void *right)
+/* By insertion, so that those with one index or none keep their order. */
+void gpu_list_sort(AdList *gpus)
 {
-    Ad *const *a = *(Ad *const *const *)left, *const *b = *(Ad *const *const *)right;
-    const int64_t ahead = ad_int(*a, "Index", INT32_MAX) - ad_int(*b, "Index", INT32_MAX);
-    return ahead ? (ahead > 0) - (ahead < 0) : (a > b) - (a < b);
+    for (size_t i = 1; i < gpus->count; i++) {
+        Ad *gpu = gpus->items[i];
+        const int64_t index = ad_int(gpu, "Index", INT64_MAX);
+        size_t place = i;
+        for (; place && ad_int(gpus->items[place - 1], "Index", INT64_MAX) > index; place--)
+            gpus->items[place] = gpus->items[place - 1];
+        gpus->items[place] = gpu;
+    }
 }
 
-static Table *gpu_table(const AdList *gpus, const AdList *jobs, bool whole_ids)
+static Table *gpu_table(const AdList *gpus, bool whole_ids)
 {
     static const Column columns[] = {
         {"GPU"},
@@ -80,12 +87,8 @@ static Table *gpu_table(const AdList *gpus, const AdList *jobs, bool whole_ids)
         {"JOBS", .cut_to = 12},
     };
     Table *table = table_new(columns, COUNT_OF(columns), 2);
-    AUTO_FREE Ad *const **places = xcalloc(gpus->count, sizeof *places);
     for (size_t i = 0; i < gpus->count; i++)
-        places[i] = &gpus->items[i];
-    qsort(places, gpus->count, sizeof *places, compare_by_index);
-    for (size_t i = 0; i < gpus->count; i++)
-        add_gpu(table, *places[i], jobs, whole_ids);
+        add_gpu(table, gpus->items[i], whole_ids);
     return table;
 }
 
@@ -110,11 +113,11 @@ char *gpu_totals(const AdList *gpus)
     return buf_take(&text);
 }
 
-void gpu_report_print(const AdList *gpus, const AdList *jobs, const StrList *notes,
-                      size_t line_width)
+void gpu_report_print(AdList *gpus, const StrList *notes, size_t line_width)
 {
     if (gpus->count) {
-        OWNED(Table) *table = gpu_table(gpus, jobs, line_width == TABLE_UNLIMITED);
+        gpu_list_sort(gpus);
+        OWNED(Table) *table = gpu_table(gpus, line_width == TABLE_UNLIMITED);
         AUTO_FREE char *totals = gpu_totals(gpus);
         table_print(table, line_width);
         table_print_text(line_width, "%s", totals);

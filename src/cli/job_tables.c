@@ -7,7 +7,7 @@
 #include "cli/cells.h"
 #include "cli/job_text.h"
 
-enum { OWNER_COLUMN = 1, SHORTEST_SWEEP = 10, SHORTEST_RUN = 3 };
+enum { OWNER_COLUMN = 1, SHORTEST_SWEEP = 10 };
 
 Table *job_table_new(const Column *columns, size_t count, const AdList *jobs)
 {
@@ -37,43 +37,30 @@ static void end_row(Table *table, const Ad *job, const char *assigned, bool whol
         table_note(table, "on %s", names);
 }
 
-static const char *reason_of(const Ad *job)
-{
-    const JobStatus status = job_status_of(job);
-    if (status == JOB_IDLE)
-        return ad_string(job, "AllotWaitReason", "");
-    if (job_is_over(job) && ad_bool(job, "LeaveJobInQueue", false))
-        return status == JOB_REMOVED ? "kept by leave_in_queue until `allot rm -forcex`"
-                                     : "kept by leave_in_queue";
-    return ad_string(job, status == JOB_HELD ? "HoldReason" : "AllotWarning", "");
-}
-
 static bool same_string(const Ad *a, const Ad *b, const char *name)
 {
     return text_equal(ad_string(a, name, ""), ad_string(b, name, ""));
 }
 
-/* A line's span of ids must not cover another cluster, since people paste it after `allot rm`. */
-static bool are_alike(const Ad *a, const Ad *b, Folding folding)
+static bool are_alike(const Ad *a, const Ad *b)
 {
-    return job_id_of(b).cluster - job_id_of(a).cluster <= (folding == FOLD_ALL_RUNS ? 1 : 0) &&
-           job_status_of(a) == job_status_of(b) && text_equal(reason_of(a), reason_of(b)) &&
-           same_string(a, b, "Owner") && same_string(a, b, "Cmd") &&
-           same_string(a, b, "JobBatchName") &&
+    return job_id_of(a).cluster == job_id_of(b).cluster && job_status_of(a) == job_status_of(b) &&
+           text_equal(job_text_remark(a), job_text_remark(b)) && same_string(a, b, "Owner") &&
+           same_string(a, b, "Cmd") && same_string(a, b, "JobBatchName") &&
            ad_int(a, "RequestGPUs", 0) == ad_int(b, "RequestGPUs", 0);
 }
 
 /* How many jobs from `first` on share its line. */
-static size_t run_length(const AdList *jobs, size_t first, Folding folding)
+static size_t run_length(const AdList *jobs, size_t first)
 {
     const Ad *job = jobs->items[first];
-    if (folding == FOLD_NOTHING || job_status_of(job) == JOB_RUNNING)
+    if (job_status_of(job) == JOB_RUNNING)
         return 1;
     size_t length = 1;
     while (first + length < jobs->count &&
-           are_alike(jobs->items[first + length - 1], jobs->items[first + length], folding))
+           are_alike(jobs->items[first + length - 1], jobs->items[first + length]))
         length++;
-    return length >= (folding == FOLD_SWEEPS ? SHORTEST_SWEEP : SHORTEST_RUN) ? length : 1;
+    return length >= SHORTEST_SWEEP ? length : 1;
 }
 
 static void add_queued(Table *table, Ad *const *run, size_t length, const QueueLayout *layout)
@@ -89,8 +76,8 @@ static void add_queued(Table *table, Ad *const *run, size_t length, const QueueL
     table_adopt(table, length > 1 ? xstrdup("-") : job_text_time(job, layout->now));
     end_row(table, job, status == JOB_RUNNING ? ad_string(job, "AssignedGPUs", "") : "",
             layout->whole_ids);
-    if (*reason_of(job))
-        table_note(table, "%s", reason_of(job));
+    if (*job_text_remark(job))
+        table_note(table, "%s", job_text_remark(job));
 }
 
 Table *job_table_of_queue(const AdList *jobs, const QueueLayout *layout)
@@ -104,18 +91,9 @@ Table *job_table_of_queue(const AdList *jobs, const QueueLayout *layout)
         {"COMMAND", .cut_to = 8},
     };
     Table *table = job_table_new(columns, COUNT_OF(columns), jobs);
-    size_t rows[JOB_SUSPENDED + 1] = {0};
-    size_t left_out = 0;
     for (size_t i = 0, length; i < jobs->count; i += length) {
-        const JobStatus status = job_status_of(jobs->items[i]);
-        length = run_length(jobs, i, layout->folding);
-        if (status != JOB_RUNNING && layout->waiting_row_limit &&
-            rows[status]++ >= layout->waiting_row_limit)
-            left_out += length;
-        else
-            add_queued(table, jobs->items + i, length, layout);
+        length = layout->folds_sweeps ? run_length(jobs, i) : 1;
+        add_queued(table, jobs->items + i, length, layout);
     }
-    if (left_out)
-        table_note(table, "(%zu more: see `allot q`)", left_out);
     return table;
 }

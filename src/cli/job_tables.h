@@ -4,16 +4,8 @@
 #include "cli/table.h"
 #include "daemon/client.h"
 
-/* Which runs of like jobs, none of them running, share a line. */
-typedef enum {
-    FOLD_NOTHING,
-    FOLD_SWEEPS,  /* long runs within a cluster */
-    FOLD_ALL_RUNS /* also short ones, and those submitted one by one */
-} Folding;
-
 typedef struct {
-    Folding folding;
-    size_t waiting_row_limit; /* rows of each state but running, or 0 for any number */
+    bool folds_sweeps; /* a cluster's long runs of like jobs, none of them running, share a line */
     bool whole_ids;
     int64_t now;
 } QueueLayout;

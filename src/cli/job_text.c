@@ -6,7 +6,6 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/cells.h"
-#include "job/state.h"
 #include "job/words.h"
 
 /* As a person would type it into a shell. */
@@ -49,10 +48,28 @@ char *job_text_time(const Ad *job, int64_t now)
     return cell_duration((int64_t)job_wall_seconds(job, now));
 }
 
+const char *job_text_remark(const Ad *job)
+{
+    const JobStatus status = job_status_of(job);
+    if (status == JOB_IDLE)
+        return ad_string(job, "AllotWaitReason", "");
+    if (job_is_over(job) && ad_bool(job, "LeaveJobInQueue", false))
+        return status == JOB_REMOVED ? "kept by leave_in_queue until `allot rm -forcex`"
+                                     : "kept by leave_in_queue";
+    return ad_string(job, status == JOB_HELD ? "HoldReason" : "AllotWarning", "");
+}
+
 static char *with_reason(const char *state, const Ad *job, const char *attribute)
 {
     const char *reason = ad_string(job, attribute, "");
     return xasprintf("%s%s%s", state, *reason ? ": " : "", reason);
+}
+
+static char *describe_wait(const Ad *job)
+{
+    const char *awaited = text_after(ad_string(job, "AllotWaitReason", ""), "waits for ");
+    return awaited ? xasprintf("is waiting for %s", awaited)
+                   : with_reason("is waiting", job, "AllotWaitReason");
 }
 
 static char *describe_exit(const Ad *job)
@@ -68,7 +85,7 @@ char *job_text_state(const Ad *job)
     const JobStatus status = job_status_of(job);
     switch (status) {
     case JOB_IDLE:
-        return with_reason("is waiting", job, "AllotWaitReason");
+        return describe_wait(job);
     case JOB_HELD:
         return with_reason("is held", job, "HoldReason");
     case JOB_REMOVED:
@@ -80,15 +97,18 @@ char *job_text_state(const Ad *job)
     }
 }
 
-char *job_text_span(const Ad *first, const Ad *last)
+char *job_text_id_span(JobId from, JobId to)
 {
-    const JobId from = job_id_of(first);
-    const JobId to = job_id_of(last);
     if (from.cluster != to.cluster)
         return xasprintf("%" PRId64 "-%" PRId64, from.cluster, to.cluster);
     if (from.proc != to.proc)
         return xasprintf("%s-%" PRId64, job_id_text(from).text, to.proc);
     return xstrdup(job_id_text(from).text);
+}
+
+char *job_text_span(const Ad *first, const Ad *last)
+{
+    return job_text_id_span(job_id_of(first), job_id_of(last));
 }
 
 char *job_text_count(size_t count)

@@ -1,7 +1,7 @@
 /* What allot says about a job, in tables and in messages. The caller frees each string. */
 #pragma once
 
-#include "classad/ad.h"
+#include "job/state.h"
 
 /* The program's name and its arguments, quoted for a reader. */
 char *job_text_command(const Ad *job);
@@ -9,10 +9,13 @@ char *job_text_command(const Ad *job);
 char *job_text_title(const Ad *job);
 /* How long it has run, over all its runs, or "-" if it has never started. */
 char *job_text_time(const Ad *job, int64_t now);
+/* The note under its row: why it waits or is held, a warning, or "". Not the caller's to free. */
+const char *job_text_remark(const Ad *job);
 /* What happened to it or keeps it, to follow "job 12.0 ": "exited with status 3", "is held: ...".
  */
 char *job_text_state(const Ad *job);
 /* "12.0", "12.0-9" within a cluster, or "12-20" across clusters. */
+char *job_text_id_span(JobId from, JobId to);
 char *job_text_span(const Ad *first, const Ad *last);
 /* "1 job" or "12 jobs". */
 char *job_text_count(size_t count);

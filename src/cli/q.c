@@ -73,7 +73,7 @@ static void print_own_table(const Request *request)
     const Query *query = &request->listing.query;
     if (query->kept.count && !query->totals_only) {
         const QueueLayout layout = {
-            .folding = request->lines == NOBATCH ? FOLD_NOTHING : FOLD_SWEEPS,
+            .folds_sweeps = request->lines != NOBATCH,
             .whole_ids = query->wide,
             .now = time(NULL),
         };

@@ -1,81 +1,38 @@
 #include "cli/table.h"
 
-#include <locale.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
-#include <wchar.h>
 
 #include "base/strlist.h"
 #include "base/text.h"
 
-enum { DEFAULT_LINE_WIDTH = 80, NARROWEST_LINE = 40, NOTE_INDENT = 4 };
+enum { DEFAULT_LINE_WIDTH = 80 };
 
 #define ELLIPSIS "..."
 
 typedef struct {
     size_t rows_before;
     char *text;
+    Style style;
+    size_t row_count; /* that it is about */
 } Note;
 
 struct Table {
     Column *columns; /* a hidden one has no heading */
     size_t column_count;
     size_t gap;
-    StrList cells; /* row after row, the headings first */
+    StrList cells; /* markup, row after row, the headings first */
     Note *notes;
     size_t note_count;
 };
 
-/* The user's locale may be "C" while their terminal, like the text, is UTF-8. */
-static size_t wide_character_width(const char *text, size_t length)
-{
-    static locale_t utf8;
-    if (!utf8 && !(utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)))
-        return 1;
-    const locale_t previous = uselocale(utf8); /* NOLINT(misc-misplaced-const) */
-    wchar_t character = L'?';
-    mbstate_t state = {0};
-    mbrtowc(&character, text, length, &state);
-    const int width = wcwidth(character);
-    uselocale(previous);
-    return width < 0 ? 1 : (size_t)width;
-}
-
-typedef struct {
-    size_t bytes;
-    size_t width;
-} Span;
-
-/* The longest start of a printable text that takes no more than `limit` columns. */
-static Span span_within(const char *text, size_t limit)
-{
-    Span span = {0};
-    while (text[span.bytes]) {
-        const char *next = text + span.bytes;
-        const size_t length = (unsigned char)*next < 0x80 ? 1 : text_utf8_length(next);
-        const size_t width = length == 1 ? 1 : wide_character_width(next, length);
-        if (span.width + width > limit)
-            break;
-        span = (Span){span.bytes + length, span.width + width};
-    }
-    return span;
-}
-
-static char *printable(const char *text)
-{
-    AUTO(Buf) result = {0};
-    buf_add_printable(&result, text);
-    return buf_take(&result);
-}
-
-VPRINTF_LIKE(1) static char *printable_from(const char *format, va_list arguments)
+VPRINTF_LIKE(1) static char *text_from(const char *format, va_list arguments)
 {
     AUTO(Buf) text = {0};
     buf_vaddf(&text, format, arguments);
-    return printable(buf_text(&text));
+    return buf_take(&text);
 }
 
 Table *table_new(const Column *columns, size_t count, size_t gap)
@@ -103,14 +60,14 @@ void table_free(Table *table)
 
 void table_add(Table *table, const char *text)
 {
-    strlist_adopt(&table->cells, printable(text));
+    table_adopt_markup(table, markup_of(STYLE_PLAIN, text));
 }
 
 void table_addf(Table *table, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    strlist_adopt(&table->cells, printable_from(format, arguments));
+    table_adopt(table, text_from(format, arguments));
     va_end(arguments);
 }
 
@@ -120,13 +77,44 @@ void table_adopt(Table *table, char *text)
     free(text);
 }
 
+void table_adopt_markup(Table *table, char *markup)
+{
+    strlist_adopt(&table->cells, markup);
+}
+
+void table_style_headings(Table *table, Style style)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        AUTO_FREE char *plain = table->cells.items[i];
+        table->cells.items[i] = markup_of(style, plain);
+    }
+}
+
+static void adopt_note(Table *table, char *text, Style style)
+{
+    Note *note = PUSH(table->notes, table->note_count);
+    *note = (Note){table->cells.count / table->column_count, .style = style, .row_count = 1};
+    note->text = text;
+}
+
 void table_note(Table *table, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    *PUSH(table->notes, table->note_count) =
-        (Note){table->cells.count / table->column_count, printable_from(format, arguments)};
+    adopt_note(table, text_from(format, arguments), STYLE_PLAIN);
     va_end(arguments);
+}
+
+void table_shared_note(Table *table, Style style, const char *text)
+{
+    Note *last = table->note_count ? &table->notes[table->note_count - 1] : NULL;
+    if (last && last->rows_before + 1 == table->cells.count / table->column_count &&
+        text_equal(last->text, text)) {
+        last->rows_before++;
+        last->row_count++;
+    } else if (*text) {
+        adopt_note(table, xstrdup(text), style);
+    }
 }
 
 void table_blank_line(Table *table)
@@ -139,8 +127,8 @@ void table_hide(Table *table, size_t column)
     table->columns[column].heading = NULL;
 }
 
-/* Takes from the widest column that may be cut, until the line fits. */
-static void cut_widths(const Table *table, size_t *widths, size_t line_width)
+/* Takes from the widest column that may be cut, until the line fits. False if it never does. */
+static bool cut_widths(const Table *table, size_t *widths, size_t line_width)
 {
     size_t total = 0;
     for (size_t i = 0; i < table->column_count; i++) {
@@ -158,36 +146,44 @@ static void cut_widths(const Table *table, size_t *widths, size_t line_width)
                 widest = &widths[i];
         }
         if (!widest)
-            return;
+            return false;
         --*widest;
     }
+    return true;
 }
 
-static size_t *measure(const Table *table, size_t line_width)
+static size_t *measure(const Table *table)
 {
     size_t *widths = xcalloc(table->column_count, sizeof *widths);
     for (size_t i = 0; i < table->column_count; i++) {
         widths[i] = table->columns[i].width;
         for (size_t cell = i; cell < table->cells.count; cell += table->column_count) {
-            const size_t width = span_within(table->cells.items[cell], SIZE_MAX).width;
+            const size_t width = markup_width(table->cells.items[cell]);
             if (width > widths[i])
                 widths[i] = width;
         }
     }
-    if (line_width != TABLE_UNLIMITED)
-        cut_widths(table, widths, line_width);
     return widths;
 }
 
-static void add_cell(const char *text, size_t width, bool on_right, Buf *output)
+void table_hide_to_fit(Table *table, const size_t *columns, size_t count, size_t line_width)
 {
-    Span span = span_within(text, width);
-    const char *mark = text[span.bytes] ? ELLIPSIS : "";
+    AUTO_FREE size_t *widths = measure(table);
+    for (size_t i = 0; i < count && !cut_widths(table, widths, line_width); i++)
+        table_hide(table, columns[i]);
+}
+
+static void add_cell(const char *markup, size_t width, bool on_right, Buf *output)
+{
+    Extent extent = markup_extent(markup, width);
+    const char *mark = markup[extent.bytes] ? ELLIPSIS : "";
     if (*mark)
-        span = span_within(text, width - strlen(mark));
-    const int padding = (int)(width - span.width - strlen(mark));
-    buf_addf(output, "%*s%.*s%s%*s", on_right ? padding : 0, "", (int)span.bytes, text, mark,
-             on_right ? 0 : padding, "");
+        extent = markup_extent(markup, width - strlen(mark));
+    const int padding = (int)(width - extent.width - strlen(mark));
+    buf_addf(output, "%*s%.*s%s", on_right ? padding : 0, "", (int)extent.bytes, markup, mark);
+    if (strchr(markup + extent.bytes, STYLE_PLAIN))
+        buf_add_char(output, STYLE_PLAIN);
+    buf_addf(output, "%*s", on_right ? 0 : padding, "");
 }
 
 static void add_row(const Table *table, size_t row, const size_t *widths, Buf *output)
@@ -209,31 +205,23 @@ static void add_row(const Table *table, size_t row, const size_t *widths, Buf *o
     buf_add_char(output, '\n');
 }
 
-/* Lines after the first are always indented, so that no text can pass for a row. */
-static void add_wrapped(const char *text, size_t indent, size_t line_width, Buf *output)
+static void add_note(const Note *note, size_t line_width, Buf *output)
 {
-    if (!*text)
-        buf_add_char(output, '\n');
-    for (; *text; indent = NOTE_INDENT) {
-        size_t length = strlen(text);
-        if (line_width != TABLE_UNLIMITED)
-            length = span_within(text, line_width - indent).bytes;
-        const char *blank = text[length] ? memrchr(text, ' ', length + 1) : NULL;
-        if (blank && blank > text)
-            length = (size_t)(blank - text);
-        buf_addf(output, "%*s%.*s\n", (int)indent, "", (int)length, text);
-        text = text_skip_blanks(text + length);
-    }
+    AUTO_FREE char *shared =
+        note->row_count > 1 ? xasprintf("the %zu above: %s", note->row_count, note->text) : NULL;
+    markup_add_wrapped(output, note->style, shared ? shared : note->text, true, line_width);
 }
 
 void table_render(const Table *table, size_t line_width, Buf *output)
 {
-    AUTO_FREE size_t *widths = measure(table, line_width);
+    AUTO_FREE size_t *widths = measure(table);
+    if (line_width != TABLE_UNLIMITED)
+        cut_widths(table, widths, line_width);
     size_t note = 0;
     for (size_t row = 0; (row + 1) * table->column_count <= table->cells.count; row++) {
         add_row(table, row, widths, output);
         for (; note < table->note_count && table->notes[note].rows_before == row + 1; note++)
-            add_wrapped(table->notes[note].text, NOTE_INDENT, line_width, output);
+            add_note(&table->notes[note], line_width, output);
     }
 }
 
@@ -241,18 +229,18 @@ void table_print(const Table *table, size_t line_width)
 {
     AUTO(Buf) output = {0};
     table_render(table, line_width, &output);
-    fputs(buf_text(&output), stdout);
+    markup_print(buf_text(&output));
 }
 
 void table_print_text(size_t line_width, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    AUTO_FREE char *text = printable_from(format, arguments);
+    AUTO_FREE char *text = text_from(format, arguments);
     va_end(arguments);
     AUTO(Buf) output = {0};
-    add_wrapped(text, 0, line_width, &output);
-    fputs(buf_text(&output), stdout);
+    markup_add_wrapped(&output, STYLE_PLAIN, text, false, line_width);
+    markup_print(buf_text(&output));
 }
 
 size_t table_line_width(void)
@@ -260,5 +248,5 @@ size_t table_line_width(void)
     struct winsize size;
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || !size.ws_col)
         return DEFAULT_LINE_WIDTH;
-    return size.ws_col < NARROWEST_LINE ? NARROWEST_LINE : size.ws_col;
+    return size.ws_col < TABLE_NARROWEST_LINE ? TABLE_NARROWEST_LINE : size.ws_col;
 }

@@ -2,9 +2,9 @@
  * characters. */
 #pragma once
 
-#include "base/buf.h"
+#include "cli/markup.h"
 
-enum { TABLE_UNLIMITED = 0 };
+enum { TABLE_UNLIMITED = 0, TABLE_NARROWEST_LINE = 40 };
 
 typedef enum {
     ALIGN_LEFT,
@@ -31,12 +31,18 @@ void table_add(Table *table, const char *text);
 void table_addf(Table *table, const char *format, ...) PRINTF_LIKE(2);
 /* The table takes over the text. */
 void table_adopt(Table *table, char *text);
+void table_adopt_markup(Table *table, char *markup);
+void table_style_headings(Table *table, Style style);
 /* An indented remark under the last whole row, wrapped to the line. */
 void table_note(Table *table, const char *format, ...) PRINTF_LIKE(2);
+/* The same, unless the text is empty. Neighbouring rows with one text get it once. */
+void table_shared_note(Table *table, Style style, const char *text);
 void table_blank_line(Table *table);
 void table_hide(Table *table, size_t column);
+/* Hides as many of those columns, in their order, as it takes for the table to fit the line. */
+void table_hide_to_fit(Table *table, const size_t *columns, size_t count, size_t line_width);
 
-/* The headings and the rows, within `line_width` if the columns can be cut that far. */
+/* The headings and the rows as markup, within `line_width` if the columns can be cut that far. */
 void table_render(const Table *table, size_t line_width, Buf *output);
 void table_print(const Table *table, size_t line_width);
 /* Prints a sentence, wrapped to the line. */

@@ -11,6 +11,7 @@ struct Card {
     bool heard_from; /* the watcher has reported on it */
     bool has_reading;
     WatchUsage reading;
+    int64_t read_ms;
 
     char *fault;      /* why it is out of service until a probe passes */
     bool unreachable; /* the watcher cannot read it, so a probe would say nothing new */

@@ -44,6 +44,8 @@ typedef enum {
     JOBS_ENDED = 2,  /* those that left the queue, latest first; after the queued ones if both */
     JOBS_WITH_REASONS = 4, /* idle jobs get AllotWaitReason, one line that says why, and
                             * AllotJobsAhead, their place in line, or else AllotNeverFits */
+    JOBS_FOLDED = 8,       /* of a run of like jobs that wait or are held only the first comes, with
+                            * their number in AllotFoldedJobs and the last one's id in AllotLastFolded */
 } JobScope;
 
 /* `scope` is JobScopes or-ed together. Each job comes once, even if it ends meanwhile. A job that

@@ -105,14 +105,15 @@ static bool visit_jobs(Visit *visit, const Message *reply, Error *error)
     return true;
 }
 
-static bool visit_pages(Client *client, const char *name, const Selection *selection, bool reasons,
-                        Visit *visit, Error *error)
+static bool visit_pages(Client *client, const char *name, const Selection *selection,
+                        unsigned scope, Visit *visit, Error *error)
 {
     AUTO(Message) reply = {0};
     while (visit->wants_more) {
         AUTO(Message) request = {0};
         selection_write(selection, &request);
-        message_add_int(&request, "reasons", reasons);
+        message_add_int(&request, "reasons", (scope & JOBS_WITH_REASONS) != 0);
+        message_add_int(&request, "fold", (scope & JOBS_FOLDED) != 0);
         message_add(&request, "resume", message_get(&reply, "resume"));
         if (!client_call(client, name, &request, &reply, error) ||
             !visit_jobs(visit, &reply, error))
@@ -127,12 +128,11 @@ bool client_each_job(Client *client, const Selection *selection, unsigned scope,
                      void *context, Error *error)
 {
     Visit state = {&client->home, visit, context, true};
-    const bool reasons = scope & JOBS_WITH_REASONS;
     bool listed = !(scope & JOBS_QUEUED) ||
-                  visit_pages(client, REQUEST_QUEUE, selection, reasons, &state, error);
+                  visit_pages(client, REQUEST_QUEUE, selection, scope, &state, error);
     state.in_history = true;
     if (listed && (scope & JOBS_ENDED))
-        listed = visit_pages(client, REQUEST_HISTORY, selection, false, &state, error);
+        listed = visit_pages(client, REQUEST_HISTORY, selection, 0, &state, error);
     free(state.queued);
     return listed;
 }

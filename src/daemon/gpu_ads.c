@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "daemon/cards.h"
 #include "daemon/node.h"
 #include "daemon/runs.h"
@@ -25,6 +26,15 @@ static void add_device(Ad *ad, const Device *device)
         ad_set_int(ad, "Index", device->smi_index);
     if (device && device->simulated)
         ad_set_bool(ad, "Simulated", true);
+}
+
+/* A card that hangs is silent for a long while before it counts as failed. */
+static bool has_fresh_reading(const Daemon *daemon, const Card *card)
+{
+    enum { MISSED_READINGS = 3, SLACK_MS = 4000 };
+    const int64_t interval_ms = daemon->node->settings->watch.interval_ms;
+    return card && card->has_reading && !card->unreachable &&
+           clock_ms() - card->read_ms < MISSED_READINGS * interval_ms + SLACK_MS;
 }
 
 static void add_reading(Ad *ad, const WatchUsage *reading)
@@ -51,8 +61,11 @@ Ad *gpu_ad_of_asset(const Daemon *daemon, const Asset *asset)
                   : busy                        ? "Busy"
                                                 : "Free");
     ad_set_string(ad, "Reason", asset->reason ? asset->reason : "");
+    /* Under -dynamic discovery gives these too, but only once, and made up for a simulated card. */
+    ad_remove(ad, "MemoryUsedMb");
+    ad_remove(ad, "DieTempC");
     const Card *card = cards_find(daemon, asset->key);
-    if (card && card->has_reading && asset->state != ASSET_OFFLINE)
+    if (has_fresh_reading(daemon, card) && (busy || asset->state != ASSET_OFFLINE))
         add_reading(ad, &card->reading);
     return ad;
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "daemon/cards.h"
 #include "daemon/dispatch.h"
+#include "daemon/folding.h"
 #include "daemon/gpu_ads.h"
 #include "daemon/health.h"
 #include "daemon/history.h"
@@ -73,14 +74,14 @@ static void add_reason(Lister *lister, const Job *job, bool whole)
         message_add_int(lister->reply, "ahead", -1);
 }
 
-static void add_job(Lister *lister, const Job *job)
+static void add_job(Lister *lister, const Job *job, const Ad *ad)
 {
     const bool whole = privacy_admits(lister->connection, job->cluster->owner);
     if (!lister->previous || lister->previous->cluster != job->cluster)
         add_ad(lister->reply, "cluster_ad", job->cluster->ad, whole);
     if (lister->explanation)
         add_reason(lister, job, whole);
-    add_ad(lister->reply, "ad", job->ad, whole);
+    add_ad(lister->reply, "ad", ad, whole);
     lister->previous = job;
 }
 
@@ -98,6 +99,7 @@ static Outcome list_queue(Daemon *daemon, Connection *connection, Error *error)
         job_id_parse(resume, &first);
     OWNED(Explanation) *explanation =
         message_get_int(&connection->request, "reasons", 0) ? dispatch_explain(daemon) : NULL;
+    const bool folds = message_get_int(&connection->request, "fold", 0);
     Lister lister = {connection, &connection->reply, explanation, NULL, 200};
     for (JobWalk walk = {0}; queue_walk(&daemon->queue, &selection, &walk);) {
         if (job_id_compare(job_id(walk.job), first) < 0)
@@ -106,7 +108,9 @@ static Outcome list_queue(Daemon *daemon, Connection *connection, Error *error)
             message_add(&connection->reply, "resume", job_id_text(job_id(walk.job)).text);
             break;
         }
-        add_job(&lister, walk.job);
+        const Job *job = walk.job;
+        OWNED(Ad) *ad = folds ? folding_take(&daemon->queue, &selection, &walk) : ad_ref(job->ad);
+        add_job(&lister, job, ad);
     }
     return OUTCOME_ANSWERED;
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "base/user.h"
@@ -184,5 +185,6 @@ void occupants_take_reading(Daemon *daemon, Card *card, WatchUsage *reading)
     free(card->reading.processes);
     card->reading = *reading;
     card->has_reading = true;
+    card->read_ms = clock_ms();
     *reading = (WatchUsage){0};
 }

@@ -1,4 +1,4 @@
-"""`allot`, `q`, `history`, `gpus` and `status`, under allot's own names."""
+"""`q`, `history`, `gpus` and `status`, under allot's own names."""
 
 import json
 import re
@@ -8,7 +8,6 @@ import pytest
 
 from support.allot import RUNNING
 
-CARDS = ["GPU-b156e653", "GPU-b2c83767", "GPU-c62b119c", "GPU-e58c2e11"]
 HOSTILE = "x\n99.0 forged\r\x1b[2J\x9b\x07"
 
 
@@ -24,50 +23,12 @@ def assert_fits(result):
     assert max(map(len, result.stdout.splitlines())) <= 80, result.stdout
 
 
-def test_the_overview_shows_cards_then_running_then_waiting_jobs(allot):
-    gate = allot.gate()
-    held(allot)
-    allot.submit(*gate.words, options=["-g", "3"])
-    allot.reaches(allot.submit(*gate.words), RUNNING)
-    waiting = allot.ad(allot.submit(*gate.words))
-
-    shown = allot()
-    assert_fits(shown)
-    cards, jobs = (part.splitlines() for part in shown.stdout.split("\n\n"))
-    assert [line.split()[1] for line in cards[1:5]] == CARDS
-    assert sorted(line.split()[-3:] for line in cards[1:5]) == [
-        ["busy", job, waiting["Owner"]] for job in ("2.0", "2.0", "2.0", "3.0")
-    ]
-    assert cards[5] == "4 GPUs: 4 busy"
-    assert [line.split()[:2] for line in jobs[1:-1] if line[0] != " "] == [
-        ["2.0", "running"], ["3.0", "running"], ["4.0", "idle"], ["1.0", "held"]
-    ]
-    text = " ".join(" ".join(jobs).split())
-    assert "on " + allot.ad("2.0")["AssignedGPUs"].replace(",", ", ") in text
-    assert allot.ad("3.0")["AssignedGPUs"] in text
-    assert waiting["AllotWaitReason"] in text
-    assert allot.ad("1.0")["HoldReason"] in text
-    assert jobs[-1] == "4 jobs: 2 running, 1 idle, 1 held"
-
-
-def test_an_empty_overview_says_how_to_run_a_job_and_that_cards_are_simulated(allot_on):
-    allot = allot_on("four-cards", config="GPU_DISCOVERY_EXTRA = -simulate:3,4")
-    shown = allot().stdout
-    assert "4 simulated GPUs: 4 free" in shown
-    assert "allot run python train.py" in shown
-
-
 def test_a_broken_driver_is_not_a_machine_without_gpus(allot_on):
     allot = allot_on("a", "driver nvidia fault=mismatch")
     for shown in (allot().stdout, allot("gpus").stdout):
         assert "no GPUs" not in shown
         assert re.search("Problem: .*version mismatch", shown), shown
     assert "version mismatch" in allot("gpus", "-af", "Id").stderr
-
-
-def test_a_machine_without_gpus_gets_a_first_job_that_can_run(allot_on):
-    shown = allot_on("driver nvidia version=580.65.06")().stdout
-    assert "no GPUs" in shown and "allot run -g 0 " in shown
 
 
 def test_a_lost_card_is_listed_with_its_reason(allot_on):
@@ -81,22 +42,11 @@ def test_a_lost_card_is_listed_with_its_reason(allot_on):
 
 def test_a_sweep_folds_into_a_line(allot):
     held(allot, 10000)
-    for shown in (allot(), allot("q")):
-        assert sum(row[:3] == ["1.0-9999", "10000", "held"] for row in rows(shown)) == 1
-        assert len(rows(shown)) < 12
+    shown = allot("q")
+    assert sum(row[:3] == ["1.0-9999", "10000", "held"] for row in rows(shown)) == 1
+    assert len(rows(shown)) < 12
     assert allot("q", "-af", "ProcId").stdout.split() == [str(n) for n in range(10000)]
     assert sum("held" in row[1:2] for row in rows(allot("q", "-nobatch", "-limit", 30))) == 30
-
-
-def test_the_overview_folds_only_neighbours_and_stays_short(allot):
-    for name in "aaabaaa" + "cdefghijk":
-        held(allot, lines=f"batch_name = {name}")
-    allot("rm", 4)
-    shown = allot()
-    assert [row[0] for row in rows(shown) if row[2:3] == ["held"] and row[1] == "3"] == [
-        "1-3", "5-7"
-    ]
-    assert "(3 more: see `allot q`)" in shown.stdout
 
 
 def test_job_words_add_and_filters_narrow(allot):
