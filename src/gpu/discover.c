@@ -255,7 +255,7 @@ void discover(const Request *request, Report *report, Outcome *outcome)
                  .deadline_ms = clock_ms() + request->timeout_ms,
                  .stuck = &report->stuck}};
 
-    bool offered[VENDOR_OPENCL + 1] = {[VENDOR_NVIDIA] = true};
+    bool offered[VENDOR_COUNT] = {[VENDOR_NVIDIA] = true};
     if (flags->simulate) {
         device_set_add_all(&report->devices, &flags->simulated);
         nvidia_sort(&report->devices);
