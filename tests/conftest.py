@@ -1,10 +1,12 @@
 """Where the programs under test are. `./test` installs them and sets these variables."""
 
+import itertools
 import os
 import signal
 from pathlib import Path
 
 import pytest
+import pytest_timeout
 
 from support.allot import Allot, copy_tree
 from support.discovery import PROGRAM, Discovery
@@ -21,6 +23,13 @@ def pytest_configure(config):
                    signal.SIGTTIN, signal.SIGTTOU):
         if signal.getsignal(number) == signal.SIG_IGN:
             signal.signal(number, signal.SIG_DFL)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_teardown(item):
+    """A failure cancels the test's time limit, and cleaning up needs one of its own."""
+    settings = pytest_timeout.get_env_settings(item.config)
+    item.config.hook.pytest_timeout_set_timer(item=item, settings=settings)
 
 
 def folder_named_by(variable):
@@ -48,17 +57,16 @@ def conda():
 
 
 @pytest.fixture
-def fake_driver(build, tmp_path):
+def fake_driver(build, tmp_path, request):
     """Lays out fake drivers: fake_driver("a", "b", "gpu A fault=lost")."""
-    drivers = []
+    numbers = itertools.count()
 
     def lay_out(*parts):
-        drivers.append(FakeDriver(build, tmp_path / f"driver{len(drivers)}", *parts))
-        return drivers[-1]
+        driver = FakeDriver(build, tmp_path / f"driver{next(numbers)}", *parts)
+        request.addfinalizer(driver.close)
+        return driver
 
-    yield lay_out
-    for driver in drivers:
-        driver.close()
+    return lay_out
 
 
 @pytest.fixture
@@ -73,18 +81,18 @@ def discovery(prefix, fake_driver):
 
 
 @pytest.fixture
-def allot_on(prefix, fake_driver, tmp_path):
+def allot_on(prefix, fake_driver, tmp_path, request):
     """allot with a home of its own on a fake machine: allot_on("a", "b", config="NUM_CPUS = 2")."""
-    made = []
+    numbers = itertools.count()
 
     def on(*parts, config="", own_tree=False):
-        tree = copy_tree(prefix, tmp_path / f"tree{len(made)}") if own_tree else prefix
-        made.append(Allot(tree, tmp_path / f"allot{len(made)}", fake_driver(*parts), config))
-        return made[-1]
+        number = next(numbers)
+        tree = copy_tree(prefix, tmp_path / f"tree{number}") if own_tree else prefix
+        allot = Allot(tree, tmp_path / f"allot{number}", fake_driver(*parts), config)
+        request.addfinalizer(allot.close)
+        return allot
 
-    yield on
-    for each in made:
-        each.close()
+    return on
 
 
 @pytest.fixture
@@ -94,17 +102,15 @@ def allot(allot_on):
 
 
 @pytest.fixture
-def team_on(prefix, build):
+def team_on(prefix, build, request):
     """A machine with three users, whose system daemon is yet to start: team_on("a").start()."""
-    made = []
 
     def on(*parts, **more):
-        made.append(Team(prefix, build, *parts, **more))
-        return made[-1]
+        team = Team(prefix, build, *parts, **more)
+        request.addfinalizer(team.close)
+        return team
 
-    yield on
-    for each in made:
-        each.close()
+    return on
 
 
 @pytest.fixture
