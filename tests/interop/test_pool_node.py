@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from support.pool import write_program
+from support.allot import write_program
 
 INVENTORY = "MACHINE_RESOURCE_INVENTORY_GPUs"
 

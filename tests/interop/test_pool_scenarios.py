@@ -2,9 +2,8 @@
 
 import pytest
 
-from support.pool import IDLE
-
-both_ways = pytest.mark.parametrize("allot", [True, False], ids=["allot", "stock"])
+from support.allot import IDLE
+from support.pool import both_ways
 
 FOUR_IDS = ["GPU-b156e653", "GPU-b2c83767", "GPU-c62b119c", "GPU-e58c2e11"]
 SITE_JOB = ('requirements = Machine == "gpu.example.org"', "request_cpus = 2",

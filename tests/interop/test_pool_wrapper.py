@@ -4,14 +4,14 @@ import shutil
 
 import pytest
 
-from support.pool import write_program
-
-both_ways = pytest.mark.parametrize("allot", [True, False], ids=["allot", "stock"])
+from support.allot import write_program
+from support.pool import both_ways
 
 
 def test_index_form_and_no_vendor_code_otherwise(start_pool):
     """A is first on the bus, but CUDA numbers it second, and its node is /dev/nvidia1."""
-    pool = start_pool("a", "b", options=["--only", "discovery,wrapper"])
+    no_monitor = "STARTD_CRON_JOBLIST ="
+    pool = start_pool("a", "b", config=no_monitor, options=["--only", "discovery,wrapper"])
     started = pool.driver.calls("nvmlInit")
     job = pool.submit(request_gpus=1, require_gpus="GlobalMemoryMb < 50000")
     assert job.sees() == ["A"] and job.environment()["ALLOT_JOB_ID"] == job.id

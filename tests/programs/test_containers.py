@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from support.allot import COMPLETED, HELD, eventually, parent_of, process_state
+from support.allot import COMPLETED, HELD, eventually, parent_of, process_state, variables_in
 from support.stand_in_runtime import StandIn, operands_of, values_of
 
 NO_RUNTIME = "DOCKER =\nSINGULARITY =\n"
@@ -40,8 +40,7 @@ def write_specification(allot, *cards):
 
 
 def variables_inside(allot, image, *options, **more):
-    printed = allot("run", "--image", image, *options, "env", "-0", **more).stdout
-    return dict(entry.split("=", 1) for entry in printed.split("\0") if entry)
+    return variables_in(allot("run", "--image", image, *options, "env", "-0", **more).stdout)
 
 
 def test_docker_gets_the_node_of_the_card_and_not_of_its_index(machine):

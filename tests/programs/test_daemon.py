@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from support.allot import COMPLETED, HELD, IDLE, REMOVED, RUNNING, eventually, parent_of
-from support.allot import process_state
+from support.allot import open_files, process_state
+from support.message import frame
 
 
 def starts(allot):
@@ -82,8 +83,7 @@ def test_the_default_home_follows_the_host_name_and_meets_elsewhere(allot):
         assert allot("run", "echo", "hello", env=default).stdout == "hello\n"
         state = states / "allot" / socket.gethostname()
         assert (state / "queue.db").exists() and not (state / "socket").exists()
-        held = [os.path.realpath(fd) for fd in
-                Path(f"/proc/{int((state / 'daemon.pid').read_text())}/fd").iterdir()]
+        held = open_files(int((state / "daemon.pid").read_text()))
         meeting = next(Path(path).parent for path in held if path.endswith("daemon.lock"))
         assert meeting.parent == own
     finally:
@@ -242,20 +242,16 @@ def test_the_database_has_a_version_and_a_later_one_is_left_alone(allot):
 @pytest.mark.parametrize("sent, refusal", [
     (b"\xff\xff\xff\xff", b"over the limit"),
     (struct.pack("<I", 3) + b"abc", b"names and values"),
-    (struct.pack("<I", 12) + b"request\0fly\0", b"does not know"),
-    (struct.pack("<I", 26) + b"request\0submit\0protocol\0001\0", b"incomplete"),
+    (frame(request="fly"), b"does not know"),
+    (frame(request="submit", protocol=1), b"incomplete"),
 ])
 def test_a_garbled_request_is_refused_and_a_silent_client_delays_nobody(allot, sent, refusal):
     allot("q")
-    folder = os.open(allot.home, os.O_RDONLY)
-    with socket.socket(socket.AF_UNIX) as silent, socket.socket(socket.AF_UNIX) as garbled:
-        for client in (silent, garbled):
-            client.connect(f"/proc/self/fd/{folder}/socket")
+    with allot.connect() as silent, allot.connect() as garbled:
         silent.sendall(b"\x10\x00")
         garbled.sendall(sent)
         assert refusal in garbled.recv(4096)
         allot("run", "true")
-    os.close(folder)
     assert starts(allot) == 1
 
 

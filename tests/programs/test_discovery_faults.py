@@ -1,15 +1,11 @@
 """A bad card costs only that card, and a bad driver is named."""
 
-import contextlib
-import ctypes
-import os
-import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from support.allot import eventually, outlasting_sigkill, process_state
 from support.discovery import without_real_nvml
-from support.talker import is_running, wait_for
 
 FOUR = ["GPU-b156e653", "GPU-b2c83767", "GPU-c62b119c", "GPU-e58c2e11"]
 # Long enough for the healthy cards on a busy machine: a test with a hang waits all of it.
@@ -73,7 +69,7 @@ def test_hanging_cards_get_one_probe_each_and_cost_only_themselves(discovery):
         assert f"{machine.driver.id(label)} is left out: NVML gave no answer" in listing.error
     probes = machine.driver.calls("hang")
     assert len(probes) == 2
-    wait_for(lambda: not any(map(is_running, probes)))
+    eventually(lambda: not any(map(process_state, probes)))
 
 
 def test_a_hanging_driver_is_named_and_costs_no_other_vendor(discovery):
@@ -97,21 +93,6 @@ def test_a_slow_driver_and_a_slow_card_are_waited_for(discovery):
     assert "seconds to answer (60)" in machine.run("-help").stdout
 
 
-@contextlib.contextmanager
-def outlasting_sigkill(pid):
-    """As if asleep in a driver: while it is traced, a killed process stops short of its end."""
-    seize, detach, trace_exit = 0x4206, 17, 0x40
-    ptrace = ctypes.CDLL(None, use_errno=True).ptrace
-    ptrace.argtypes = [ctypes.c_long] * 4
-    assert ptrace(seize, pid, 0, trace_exit) == 0, os.strerror(ctypes.get_errno())
-    try:
-        yield
-    finally:
-        os.kill(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
-        ptrace(detach, pid, 0, 0)
-
-
 @pytest.mark.parametrize("label, line, meanwhile", [
     ("G1", "gpu G1 fault=hang", [FOUR[0], *FOUR[2:]]),
     ("nvidia", "driver nvidia fault=hang", []),
@@ -120,7 +101,7 @@ def test_a_stuck_probe_is_not_waited_for_and_not_followed(discovery, label, line
     machine = discovery("four-cards", line)
     with ThreadPoolExecutor() as background:
         first = background.submit(machine.report, **SHORT)
-        (probe,) = wait_for(lambda: machine.driver.calls("hang"))
+        (probe,) = eventually(lambda: machine.driver.calls("hang"))
         with outlasting_sigkill(probe):
             (stuck,) = first.result(timeout=60)["stuck"]
             assert stuck.startswith(f"{probe}:")
@@ -130,7 +111,7 @@ def test_a_stuck_probe_is_not_waited_for_and_not_followed(discovery, label, line
     assert machine.driver.calls("hang") == [probe]
 
     machine.driver.set(label, fault=None)
-    wait_for(lambda: not machine.report(f"--allot-stuck={stuck}")["stuck"])
+    eventually(lambda: not machine.report(f"--allot-stuck={stuck}")["stuck"])
     assert machine.report(f"--allot-stuck={stuck}")["detected"] == FOUR
 
 

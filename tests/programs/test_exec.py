@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from support.pool import write_program
+from support.allot import variables_in, write_program
 
 A_UUID, B_UUID = "a1b2c3d4-0000-4000-8000-00000000000a", "b5e6f7a8-0000-4000-8000-00000000000b"
 INDEX = 'AllotIds = "index"'
@@ -39,7 +39,7 @@ class Starter:
     def given(self, *arguments, **settings):
         result = self.run(*arguments, "env", "-0", **settings)
         assert (result.returncode, result.stderr) == (0, "") and not self.error_file.exists()
-        return dict(entry.split("=", 1) for entry in result.stdout.split("\0") if entry)
+        return variables_in(result.stdout)
 
     def refusal(self, *arguments, **settings):
         result = self.run(*arguments, "echo", "started", **settings)

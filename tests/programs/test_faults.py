@@ -5,14 +5,15 @@ import os
 import shutil
 import signal
 import sqlite3
-import struct
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from support.allot import COMPLETED, IDLE, RUNNING, copy_tree, eventually, parent_of, process_state
+from support.allot import stat_of
 from support.event_log import event_numbers
+from support.message import frame
 
 SMALL_JOB = "executable = /bin/true\nrequest_disk = 1M\n"
 
@@ -40,10 +41,6 @@ def gated_job(allot, gate, ending):
     job = allot.submit_text("executable = job\nshould_transfer_files = no\nrequest_gpus = 1\n"
                             "request_disk = 1M\nlog = log\nqueue")
     return job, int(allot.read("ran"))
-
-
-def wait_reason(allot, job):
-    return allot("why", job).stdout
 
 
 @pytest.mark.parametrize("restart", [False, True])
@@ -84,17 +81,13 @@ def test_a_personal_daemon_starts_on_a_full_disk(team_on):
     job, pid = gated_job(alice, gate, "exit 7")
     alice.kill_daemon()
     disk.fill()
-    try:
-        assert "disk is full" in alice("submit", "--", "true", status=1).stderr
-        gate.open()
-        eventually(lambda: not process_state(pid), "the job to end")
-        disk.make_room()
-        alice("wait", job, status=1)
-        assert alice.ad(job)["ExitCode"] == 7
-        assert event_numbers(alice.folder / "log") == [0, 1, 5]
-    finally:
-        # It had no room to write down its id, by which the fixture would find it.
-        alice("shutdown")
+    assert "disk is full" in alice("submit", "--", "true", status=1).stderr
+    gate.open()
+    eventually(lambda: not process_state(pid), "the job to end")
+    disk.make_room()
+    alice("wait", job, status=1)
+    assert alice.ad(job)["ExitCode"] == 7
+    assert event_numbers(alice.folder / "log") == [0, 1, 5]
 
 
 def test_jobs_wait_for_room_though_the_queue_can_still_be_saved(team_on):
@@ -104,7 +97,7 @@ def test_jobs_wait_for_room_though_the_queue_can_still_be_saved(team_on):
     job = alice.submit_text(f"{SMALL_JOB}hold = true\nqueue")
     disk.fill(leaving=100_000)
     alice("release", job)
-    eventually(lambda: "is full" in wait_reason(alice, job), "the job to say why it waits")
+    eventually(lambda: "is full" in alice.why(job), "the job to say why it waits")
     disk.make_room()
     alice("wait", job)
 
@@ -141,9 +134,8 @@ def test_a_replay_keeps_an_event_that_reads_like_an_earlier_one(allot):
 
 
 def start_record_of(pid):
-    born = int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[19]) + 1
-    fields = f"pid\0{pid}\0born\0{born}\0shepherd_pid\0{pid}\0shepherd_born\0{born}\0".encode()
-    return struct.pack("<I", len(fields)) + fields
+    born = int(stat_of(pid)[19]) + 1
+    return frame(pid=pid, born=born, shepherd_pid=pid, shepherd_born=born)
 
 
 @pytest.mark.parametrize("removed", [False, True])
@@ -238,7 +230,7 @@ def test_an_upgrade_disturbs_neither_running_nor_waiting_jobs(allot_on, prefix, 
     gate.open()
     assert allot.reaches(job, COMPLETED)["ExitCode"] == 7
     assert allot.ad(follower)["JobStatus"] == IDLE
-    assert "no longer installed" in wait_reason(allot, follower)
+    assert "no longer installed" in allot.why(follower)
 
     copy_tree(prefix, allot.prefix)
     allot("wait", follower)

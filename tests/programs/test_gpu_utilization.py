@@ -6,8 +6,8 @@ import time
 
 import pytest
 
+from support.allot import children_of, eventually, process_state
 from support.monitor import BUSY, PEAK, PROGRAM, Monitor, merges_into
-from support.talker import children_of, is_running, wait_for
 
 PERIOD_S = 0.1
 
@@ -102,7 +102,7 @@ def test_a_lost_card_is_logged_once_and_measured_when_it_returns(monitor):
 
 def test_it_waits_for_a_broken_driver(monitor):
     m = monitor("a", "driver nvidia fault=mismatch")
-    wait_for(lambda: len(m.driver.calls("nvmlInit")) >= 3)
+    eventually(lambda: len(m.driver.calls("nvmlInit")) >= 3)
     m.driver.set("nvidia", fault=None)
     m.ad_of("A")
     assert "version mismatch" in m.stop()
@@ -112,11 +112,11 @@ def test_it_ends_with_its_reader_and_leaves_nothing(prefix, fake_driver):
     driver = fake_driver("a")
     with subprocess.Popen([prefix / PROGRAM], env=driver.environment, text=True,
                           stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        wait_for(lambda: driver.calls("nvmlDeviceRegisterEvents"))
+        eventually(lambda: driver.calls("nvmlDeviceRegisterEvents"))
         family = children_of(process.pid) + driver.calls("nvmlDeviceRegisterEvents")
         process.stdout.close()
         assert process.stderr.read().count("\n") == 1
-    assert process.returncode == 1 and not any(map(is_running, family))
+    assert process.returncode == 1 and not any(map(process_state, family))
 
 
 @pytest.mark.parametrize("arguments, interval, words", [

@@ -3,7 +3,6 @@
 import os
 import pwd
 import shutil
-import subprocess
 
 import pytest
 
@@ -25,24 +24,6 @@ def becomes(allot, gpu, state):
 def seen_by(allot, job):
     allot("wait", job)
     return allot.driver.labels(allot("logs", job).stdout.split())
-
-
-@pytest.fixture
-def outsider():
-    """Starts a process that computes on a card, outside allot."""
-    started = []
-
-    def start(driver, label, memory=100):
-        environment = {**driver.environment, "CUDA_VISIBLE_DEVICES": driver.id(label)}
-        started.append(subprocess.Popen([driver.cuda_sees, "--hold", str(memory)],
-                                        env=environment, stdout=subprocess.PIPE))
-        assert started[-1].stdout.readline()
-        return started[-1]
-
-    yield start
-    for process in started:
-        process.kill()
-        process.communicate()
 
 
 def test_a_card_that_makes_no_context_does_not_swallow_the_queue(allot_on):
@@ -71,7 +52,7 @@ def test_an_idle_card_that_makes_no_context_goes_offline_and_comes_back(allot_on
     allot.driver.set("A", context_error=214)
     assert "context" in becomes(allot, A, "Offline")["Reason"]
     job = allot.submit("true")
-    assert "is offline" in allot("why", job).stdout
+    assert "is offline" in allot.why(job)
     allot.driver.set("A", context_error=None)
     allot("wait", job)
 
@@ -111,7 +92,7 @@ def test_a_driver_upgraded_under_a_running_job(allot_on):
     for _ in range(2):
         screen = allot().stdout
         assert "match" in screen and "no GPUs" not in screen
-        assert "match" in allot("why", waiting).stdout
+        assert "match" in allot.why(waiting)
         assert [allot.ad(job)["JobStatus"] for job in (running, waiting)] == [RUNNING, IDLE]
         allot("reconfig")
     allot("run", "-g", "0", "true")
@@ -200,17 +181,15 @@ def test_new_slices_appear_without_a_restart(allot_on):
     assert allot.daemon_pid == daemon
 
 
-def test_a_card_in_use_outside_allot_is_not_handed_out(allot_on, outsider):
+def test_a_card_in_use_outside_allot_is_not_handed_out(allot_on):
     allot = allot_on("a", "b", config=QUICK)
-    stranger = outsider(allot.driver, "A")
-    assert allot.driver.labels(allot("run", allot.driver.cuda_sees).stdout.split()) == ["B"]
-    foreign = card(allot, A)
-    assert foreign["State"] == "Foreign"
-    for part in (pwd.getpwuid(os.geteuid()).pw_name, "cuda_sees", str(stranger.pid)):
-        assert part in foreign["Reason"]
-    both = allot.submit("true", options=["-g", "2"])
-    assert str(stranger.pid) in allot("why", both).stdout
-    stranger.kill()
+    with allot.driver.computing("A", mib=100) as stranger:
+        assert allot.driver.labels(allot("run", allot.driver.cuda_sees).stdout.split()) == ["B"]
+        foreign = becomes(allot, A, "Foreign")
+        for part in (pwd.getpwuid(os.geteuid()).pw_name, "cuda_sees", str(stranger)):
+            assert part in foreign["Reason"]
+        both = allot.submit("true", options=["-g", "2"])
+        assert str(stranger) in allot.why(both)
     allot("wait", both)
 
 

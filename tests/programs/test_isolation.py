@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from support.allot import HELD, RUNNING, eventually, parent_of, process_state
-from support.team import own_cgroup
+from support.team import cgroups_of, own_cgroup
 
 METHODS = ["cgroup-v2", "cgroup-v1", "namespace"]
 CARD_B = ["--require", "GlobalMemoryMb > 50000"]
@@ -133,7 +133,7 @@ def test_the_cgroup_ends_the_tree_when_the_shepherd_died_with_no_daemon(isolated
     job = alice.submit("sh", "-c", "(env -i setsid sh -c 'echo $$ > stray; exec sleep 999' &); "
                                    "echo $PPID > shepherd; sleep 999")
     stray, shepherd = int(alice.read("stray")), int(alice.read("shepherd"))
-    cgroups = alice.team.cgroups()
+    cgroups = cgroups_of(stray)
     alice.team.stop(signal.SIGKILL)
     os.kill(shepherd, signal.SIGKILL)
     assert cgroups and process_state(stray)
@@ -169,6 +169,7 @@ def test_a_removed_job_ends_though_it_poses_as_its_shepherd(team_on):
 
 
 def test_memory_is_enforced_only_if_stated(team):
+    team.root("q")  # By its answer, the daemon has looked at the cgroups.
     if "cannot be limited" in team.log:
         pytest.skip("the memory controller is not delegated here")
     greedy = ["/usr/bin/python3", "-c", "b'x' * (300 << 20)"]

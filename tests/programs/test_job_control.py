@@ -2,7 +2,7 @@
 
 import os
 
-from support.allot import COMPLETED, HELD, IDLE, REMOVED, RUNNING, eventually
+from support.allot import COMPLETED, HELD, IDLE, REMOVED, RUNNING, eventually, open_files
 
 NEVER_RUNS = "executable = /bin/true\nrequest_gpus = 9\n"
 
@@ -134,9 +134,7 @@ def test_logs_follows_from_before_the_start_to_the_end(allot):
     os.utime(stale, (0, 0))
     job = allot.submit("sh", "-c", f"echo one; {middle.command}; echo two", options=["-o", "out"])
     follower = allot.start("logs", "-f", job)
-    eventually(lambda: any(
-        "socket" in os.path.realpath(entry) for entry in os.scandir(f"/proc/{follower.pid}/fd")
-    ))
+    eventually(lambda: any(name.startswith("socket:") for name in open_files(follower.pid)))
     cards.open()
     assert follower.stdout.readline() == "one\n"
     assert allot.ad(job)["JobStatus"] == RUNNING

@@ -2,12 +2,11 @@
 
 import pytest
 
-from support.allot import IDLE, RUNNING
+from support.allot import IDLE, RUNNING, variables_in
 
 
 def environment_of(allot, *options, **more):
-    printed = allot("run", *options, "env", "-0", **more).stdout
-    return dict(variable.split("=", 1) for variable in printed.split("\0") if variable)
+    return variables_in(allot("run", *options, "env", "-0", **more).stdout)
 
 
 @pytest.mark.parametrize("parts, labels", [(["c", "m1"], ["M1"]), (["a", "c", "m1"], ["A", "M1"])])

@@ -5,16 +5,12 @@ import pytest
 from support.allot import COMPLETED, HELD, IDLE
 
 
-def why(allot, job):
-    return " ".join(allot("why", job).stdout.split())
-
-
 def test_a_job_waits_for_all_its_predecessors_across_a_restart(allot):
     gate = allot.gate()
     quick = allot.submit("true")
     slow = allot.submit("sh", "-c", f"{gate.command}; touch made$(Process)", options=["-queue", 2])
     job = allot.submit("cat", "made0", "made1", options=["--after", quick, "--after", "last"])
-    assert "waits for job 2" in why(allot, job)
+    assert "waits for job 2" in allot.why(job)
     allot.kill_daemon()
     assert allot.ad(job)["JobStatus"] == IDLE
     gate.open()
@@ -34,7 +30,7 @@ def test_a_failure_holds_the_whole_chain_saying_so(allot, ending, told):
     allot("wait", third, status=1)
     assert f"job {first}, {told}" in allot.ad(second)["HoldReason"]
     assert f"job {second}, is held" in allot.ad(third)["HoldReason"]
-    assert f"allot release {second}" in why(allot, second)
+    assert f"allot release {second}" in allot.why(second)
 
     allot("release", "-all")
     allot("wait", second, third)
@@ -44,7 +40,7 @@ def test_a_failure_holds_the_whole_chain_saying_so(allot, ending, told):
 def test_a_predecessor_that_a_person_held_is_waited_for(allot):
     first = allot.submit_text("executable = /bin/true\nhold = true\nqueue\n")
     second = allot.submit("true", options=["--after", first])
-    assert f"waits for job {first}, which is held" in why(allot, second)
+    assert f"waits for job {first}, which is held" in allot.why(second)
     allot("release", first)
     allot("wait", second)
 
@@ -58,7 +54,7 @@ def test_an_unknown_predecessor_is_refused_or_held(allot):
 def test_a_time_limit_holds_the_job(allot):
     job = allot.submit("sleep", "600", options=["--time", "1s"])
     allot("wait", job, status=1)
-    assert "allowed execute duration" in why(allot, job) and "larger time limit" in why(allot, job)
+    assert "allowed execute duration" in allot.why(job) and "larger time limit" in allot.why(job)
 
 
 @pytest.mark.parametrize("retries, status", [(1, 1), (2, 0), (5, 0)])
@@ -76,10 +72,10 @@ def test_priority_then_age_decides_and_why_gives_the_place(allot_on):
     holder = allot.submit(*gate.words)
     jobs = {name: allot.submit("sh", "-c", f"echo {name} >> order", options=["--priority", number])
             for name, number in [("low", -1), ("old", 0), ("new", 0), ("high", 5)]}
-    assert f"waits for 1 GPU, held by job {holder}" in why(allot, jobs["high"])
-    assert "first in line" in why(allot, jobs["high"])
-    assert "number 3 in line" in why(allot, jobs["new"])
-    assert "number 4 in line" in why(allot, jobs["low"])
+    assert f"waits for 1 GPU, held by job {holder}" in allot.why(jobs["high"])
+    assert "first in line" in allot.why(jobs["high"])
+    assert "number 3 in line" in allot.why(jobs["new"])
+    assert "number 4 in line" in allot.why(jobs["low"])
     gate.open()
     allot("wait")
     assert allot.read("order").split() == ["high", "old", "new", "low"]
@@ -95,13 +91,13 @@ def test_a_sweep_replaces_only_its_own_variables(allot):
 def test_why_names_the_shortfall_and_what_to_do(allot_on):
     allot = allot_on("a", "b")
     job = allot.submit("true", options=["--min-gpu-memory", "80G"])
-    assert "needs 81920 MB of GPU memory; the largest card has 81154" in why(allot, job)
-    assert f"allot rm {job}" in why(allot, job)
-    assert allot("condor_q", "-better-analyze", job).stdout.split() == why(allot, job).split()
+    assert "needs 81920 MB of GPU memory; the largest card has 81154" in allot.why(job)
+    assert f"allot rm {job}" in allot.why(job)
+    assert allot("condor_q", "-better-analyze", job).stdout.split() == allot.why(job).split()
 
 
 def test_why_tells_of_a_failure(allot):
     job = allot.submit("sh", "-c", "kill -9 $$")
     allot("wait", job, status=1)
-    assert "killed by signal 9" in why(allot, job) and f"allot logs {job}" in why(allot, job)
+    assert "killed by signal 9" in allot.why(job) and f"allot logs {job}" in allot.why(job)
     assert "99" in allot("why", "99", status=1).stderr

@@ -4,8 +4,7 @@ import subprocess
 
 import pytest
 
-from support.allot import eventually
-from support.pool import write_program
+from support.allot import eventually, write_program
 
 A, B = "GPU-a1b2c3d4", "GPU-b5e6f7a8"
 GATE = "START = ($(START)) && (TARGET.RequestGPUs ?: 0) == 0\n"

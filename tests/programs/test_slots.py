@@ -14,14 +14,12 @@ def queue(allot, lines, then=""):
 
 def seen_by(allot, job):
     """The labels of the cards."""
-    labels = {item["uuid"]: item.label for kind in ("gpu", "slice")
-              for item in allot.driver.machine.of_kind(kind)}
-    return sorted(labels[uuid] for uuid in allot.read(f"{job.split('.')[0]}.seen").split())
+    return sorted(allot.driver.labels(allot.read(f"{job.split('.')[0]}.seen").split()))
 
 
 def reason_of(allot, job):
     assert allot.ad(job)["JobStatus"] == IDLE
-    return " ".join(allot("why", job).stdout.split())
+    return allot.why(job)
 
 
 @pytest.mark.parametrize("flags", ["", "-extra -not-nested"])

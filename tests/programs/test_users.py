@@ -234,7 +234,7 @@ def test_a_user_has_only_so_many_gpus_at_once(team_on):
     team.bob("run", "-g", 2, "true")
     alice("run", "-g", 0, "true")
     for job in plain, by_slot:
-        assert "a user may have 2 at once" in " ".join(alice("why", job).stdout.split())
+        assert "a user may have 2 at once" in alice.why(job)
     assert "can never run" in team.bob("run", "-g", 3, "true", status=125).stderr
     gate.open()
     alice("wait", plain, by_slot)

@@ -1,7 +1,5 @@
 """The watcher of usage and faults, through its C interface, on the fake driver."""
 
-import contextlib
-import ctypes
 import json
 import os
 import signal
@@ -9,7 +7,8 @@ import subprocess
 
 import pytest
 
-from support.talker import Talker, children_of, is_running, wait_for
+from support.allot import children_of, eventually, outlasting_sigkill, process_state
+from support.talker import Talker
 
 MIB = 1 << 20
 LONG_MS = 600_000
@@ -138,7 +137,7 @@ def test_a_failing_card_is_named_once_stops_no_other_and_comes_back(watch, fault
     w.driver.set("A", fault=fault)
     assert words in w.next("card_fault", "A")["reason"]
     starts = len(w.driver.calls("nvmlInit"))
-    wait_for(lambda: len(w.driver.calls("nvmlInit")) > starts)
+    eventually(lambda: len(w.driver.calls("nvmlInit")) > starts)
     w.driver.set("B", load=40)
     w.next("usage", "B", load=40)
     w.driver.set("A", fault=None)
@@ -151,24 +150,12 @@ def test_the_others_are_read_while_a_card_hangs_and_nothing_piles_up(watch):
     w = watch("a", "b", renew_ms=30)
     w.next("usage", "A")
     w.driver.set("A", fault="hang")
-    wait_for(lambda: w.driver.calls("hang"))
+    eventually(lambda: w.driver.calls("hang"))
     w.driver.set("B", load=40)
     w.next("usage", "B", load=40)
     w.rounds("B", 20)
     # The reader that it caught, and the one that was to take over.
     assert len(set(w.driver.calls("hang"))) <= 2 and w.notices() == []
-
-
-@contextlib.contextmanager
-def outlasting_sigkill(pid):
-    """Like one stuck in a driver, a traced process is not gone for its parent until we let it."""
-    ptrace_seize = 0x4206
-    assert ctypes.CDLL(None).ptrace(ptrace_seize, pid, None, None) == 0
-    try:
-        yield
-    finally:
-        os.kill(pid, signal.SIGKILL)
-        os.waitpid(pid, 0)
 
 
 def test_no_second_reader_follows_one_that_is_stuck(watch):
@@ -200,7 +187,7 @@ def test_a_driver_upgrade_is_named_at_the_next_renewal(watch):
     w.next("usage", "A")
     w.driver.set("nvidia", fault="mismatch")
     assert "version mismatch" in w.next("driver_fault", "A")["reason"]
-    wait_for(lambda: not w.driver.is_attached("A"))
+    eventually(lambda: not w.driver.is_attached("A"))
     w.driver.set("nvidia", fault=None)
     w.next("recovered", "A")
 
@@ -257,7 +244,7 @@ def test_it_lets_go_of_a_card_and_takes_it_back(watch):
     w.next("usage", "M1")
     assert w.driver.is_attached("C")
     w.say(f"follow {w.driver.id('C')}")
-    wait_for(lambda: len(children_of(children_of(w.process.pid)[0])) == 1)
+    eventually(lambda: len(children_of(children_of(w.process.pid)[0])) == 1)
     assert not w.driver.is_attached("C") and w.driver.is_attached("A")
     w.driver.set("M1", used=5)
     w.say("follow")
@@ -284,13 +271,13 @@ def test_a_probe_has_a_deadline_and_survives_a_crash(watch, fault, words):
     w = watch("a", f"gpu A fault={fault} in=cuCtxCreate", timeout_ms=timeout_ms)
     w.say(f"probe {w.driver.id('A')}")
     assert words in w.next("probe_failed", "A")["reason"]
-    wait_for(lambda: not any(map(is_running, w.driver.calls(fault))))
+    eventually(lambda: not any(map(process_state, w.driver.calls(fault))))
 
 
 def test_a_probe_is_not_doubled_or_taken_for_a_stranger(watch):
     w = watch("a", "gpu A fault=hang in=cuCtxDestroy")
     w.say(f"probe {w.driver.id('A')}")
-    wait_for(lambda: w.driver.calls("hang"))
+    eventually(lambda: w.driver.calls("hang"))
     w.say(f"probe {w.driver.id('A')}")
     w.driver.set("A", load=9)
     assert w.next("usage", "A", load=9)["processes"] == []
@@ -306,11 +293,11 @@ def test_nothing_outlives_a_kill(watch, victim):
     w.rounds("A", 1)
     w.rounds("B", 1)
     w.driver.set("A", fault="hang")
-    wait_for(lambda: w.driver.calls("hang"))
+    eventually(lambda: w.driver.calls("hang"))
     watcher, = children_of(w.process.pid)
     family = [watcher, *children_of(watcher)]
     os.kill(watcher if victim == "watcher" else w.process.pid, signal.SIGKILL)
-    wait_for(lambda: not any(map(is_running, family)))
+    eventually(lambda: not any(map(process_state, family)))
     w.process.wait()
     assert len(family) == 3
     assert w.stop(None) == ("the GPU watcher has ended\n" if victim == "watcher" else "")

@@ -7,6 +7,7 @@
 """
 
 import contextlib
+import ctypes
 import fcntl
 import json
 import os
@@ -17,32 +18,73 @@ import subprocess
 import time
 from pathlib import Path
 
+from support.message import fields_of
+
 IDLE, RUNNING, REMOVED, COMPLETED, HELD = 1, 2, 3, 4, 5
 PATIENCE = int(os.environ.get("ALLOT_TEST_PATIENCE", 60))  # seconds
 
 
-def eventually(condition, what="the condition"):
+def eventually(condition, what="the condition", patience=PATIENCE):
     """The first true value that the function gives."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + patience
     pause = 0.005
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"gave up waiting for {what}")
         time.sleep(pause)
         pause = min(pause * 1.5, 0.1)
     return value
 
 
+def stat_of(pid):
+    """The fields of /proc/PID/stat from the third on."""
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+
+
 def process_state(pid):
     """The letter that ps shows, or None once it is gone."""
     try:
-        state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+        state = stat_of(pid)[0]
     except (FileNotFoundError, ProcessLookupError):
         return None
     return None if state in "ZX" else state
 
 
 def parent_of(pid):
-    return int(Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1])
+    return int(stat_of(pid)[1])
+
+
+def children_of(pid):
+    return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
+
+
+def open_files(pid):
+    """What its descriptors lead to, less those that it closes meanwhile."""
+    names = []
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            names.append(os.readlink(link))
+    return names
+
+
+@contextlib.contextmanager
+def outlasting_sigkill(pid):
+    """As if asleep in a driver: while it is traced, a killed process stops short of its end."""
+    seize, detach, trace_exit = 0x4206, 17, 0x40
+    ptrace = ctypes.CDLL(None, use_errno=True).ptrace
+    ptrace.argtypes = [ctypes.c_long] * 4
+    assert ptrace(seize, pid, 0, trace_exit) == 0, os.strerror(ctypes.get_errno())
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
+        ptrace(detach, pid, 0, 0)
+
+
+def variables_in(text):
+    """An environment, as `env -0` prints it."""
+    return dict(entry.split("=", 1) for entry in text.split("\0") if entry)
 
 
 def copy_tree(prefix, target):
@@ -166,6 +208,10 @@ class Allot:
                 return ads[0]
         raise AssertionError(f"there is no job {job}")
 
+    def why(self, job):
+        """On one line."""
+        return " ".join(self("why", job).stdout.split())
+
     def reaches(self, job, status):
         """Waits for the job to have that JobStatus, and gives its ad."""
         return eventually(lambda: (ad := self.ad(job))["JobStatus"] == status and ad,
@@ -187,8 +233,8 @@ class Allot:
         return None
 
     def shepherd_of(self, job):
-        fields = next(self.home.glob(f"runs/{job}-*/started")).read_bytes()[4:].split(b"\0")
-        return int(fields[fields.index(b"shepherd_pid") + 1])
+        record = next(self.home.glob(f"runs/{job}-*/started")).read_bytes()
+        return int(dict(fields_of(record))["shepherd_pid"])
 
     def connect(self):
         """A socket to the running daemon."""
@@ -202,13 +248,25 @@ class Allot:
         os.kill(pid, signal.SIGKILL)
         eventually(lambda: not process_state(pid), "the daemon to die")
 
+    def has_runs(self):
+        """Whether some job's processes may still be there, though it is held or removed."""
+        return bool(self("q", "-all", "-constraint", "RemoteHost isnt undefined", "-af", "ProcId",
+                         status=None).stdout)
+
+    def end_jobs(self):
+        self("rm", "-all", status=None)
+        eventually(lambda: not self.has_runs(), "the jobs to end")
+
     def _stop_daemon(self):
         self.configure("")
-        if self.daemon_pid or list(self.home.glob("runs/*")):
-            self("rm", "-all", status=None)
-            self("wait", "-all", "--timeout", "30s", status=None)
-            eventually(lambda: not list(self.home.glob("runs/*")), "the jobs to end")
+        if not (self.home / "queue.db").exists():
+            return
+        try:
+            self.end_jobs()
             self("shutdown")
+        finally:
+            if self.daemon_pid:
+                self.kill_daemon()
 
     def close(self):
         """Ends every client, job and daemon, and fails if a sanitizer found anything."""

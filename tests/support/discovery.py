@@ -2,11 +2,12 @@
 
 import ctypes.util
 import re
-import struct
 import subprocess
 from dataclasses import dataclass, field
 
 import pytest
+
+from support.message import fields_of
 
 PROGRAM = "libexec/allot/condor/condor_gpu_discovery"
 LITERAL = r'"[^"\\]*"|\d+(?:\.\d+)?|true|false'
@@ -81,10 +82,8 @@ def report(program, *flags, env):
     frame = subprocess.run(
         [program, "--allot-report", *flags], env=env, capture_output=True, check=True, timeout=120
     ).stdout
-    assert struct.unpack("<I", frame[:4]) == (len(frame) - 4,)
-    strings = frame[4:].decode().split("\0")
     decoded = Report()
-    for name, value in zip(strings[::2], strings[1::2]):
+    for name, value in fields_of(frame):
         if name == "device":
             decoded.devices.append({"vendor": value, "links": {}})
         elif name.startswith("device.link."):

@@ -5,6 +5,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from support.allot import write_program
+
 
 @dataclass
 class DryRun:
@@ -58,9 +60,7 @@ class Desk:
         return path
 
     def script(self, name, content="#!/bin/sh\n"):
-        path = self.write(name, content)
-        path.chmod(0o755)
-        return path
+        return write_program(self.write(name), content)
 
     def run(self, *argv, stdin="", **variables):
         done = subprocess.run(

@@ -2,6 +2,8 @@
 
 import shlex
 
+from support.allot import write_program
+
 
 def card_fields(machine, index, card):
     modern = int(machine.records["nvidia"]["version"].split(".")[0]) >= 510
@@ -33,9 +35,9 @@ def write_nvidia_smi(machine, path):
         f"{shlex.quote(words)}) echo {shlex.quote(str(answer))} ;;\n"
         for words, answer in answers.items()
     )
-    path.write_text(
+    write_program(
+        path,
         f'#!/bin/sh\ncase "$*" in\n{cases}'
         '*--query-gpu=*) echo "Field is not a valid field to query."; exit 2 ;;\n'
         '*) echo "$*" >>"${0%/*}/refused"; exit 2 ;;\nesac\n'
     )
-    path.chmod(0o755)

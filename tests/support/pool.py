@@ -12,9 +12,14 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
+
+from support.allot import PATIENCE, children_of, eventually, variables_in, write_program
+
 WITH_POOL = Path(__file__).resolve().parent.parent / "interop" / "with-pool"
-PATIENCE_S = 120
-IDLE = 1
+PATIENCE_S = 2 * PATIENCE
+
+both_ways = pytest.mark.parametrize("allot", [True, False], ids=["allot", "stock"])
 
 # It says what it was given and what CUDA shows it, then stays while its `stay` file exists.
 REPORTER = """#!/bin/sh
@@ -29,12 +34,6 @@ shift
 mv "$name.draft" "$name.report"
 while [ -e "$name.stay" ]; do sleep 0.1; done
 """
-
-
-def write_program(path, text):
-    path.write_text(text)
-    path.chmod(0o755)
-    return path
 
 
 class Job:
@@ -59,7 +58,7 @@ class Job:
         return self.pool.driver.labels(self._report()[1].split())
 
     def environment(self):
-        return dict(entry.split("=", 1) for entry in self._report()[2].split("\0") if entry)
+        return variables_in(self._report()[2])
 
     def ad(self):
         """From the queue, or from the history once the job has left it."""
@@ -107,7 +106,7 @@ class Pool:
         if self._holder.stdout.readline() != "up\n":
             self.close()
             raise RuntimeError("the pool did not start: see with-pool's message")
-        self._init = Path(f"/proc/{self._holder.pid}/task/{self._holder.pid}/children").read_text()
+        [self._init] = children_of(self._holder.pid)
 
     def _config_file(self, number, text):
         path = self.folder / f"config{number}"
@@ -118,7 +117,7 @@ class Pool:
         self._holder.communicate(timeout=PATIENCE_S)
 
     def run(self, *command, user="submitter", input="", check=True):
-        inside = ["nsenter", "--target", self._init.strip(), "--mount", "--uts", "--ipc", "--net"]
+        inside = ["nsenter", "--target", str(self._init), "--mount", "--uts", "--ipc", "--net"]
         result = subprocess.run(
             [*inside, "--pid", "setpriv", "--reuid", user, "--regid", user, "--init-groups",
              "env", "-i", "-C", self.folder, "PATH=/usr/sbin:/usr/bin", f"USER={user}",
@@ -138,13 +137,11 @@ class Pool:
 
     def wait_until(self, condition, what):
         """Returns the condition's first true value."""
-        deadline = time.monotonic() + PATIENCE_S
-        while not (value := condition()):
-            if time.monotonic() > deadline:
-                logs = self.run("sh", "-c", "tail -n 15 /var/log/condor/Start*", check=False)
-                raise TimeoutError(f"waited in vain for {what}\n{logs.stdout}")
-            time.sleep(0.1)
-        return value
+        try:
+            return eventually(condition, what, PATIENCE_S)
+        except TimeoutError:
+            print(self.run("sh", "-c", "tail -n 15 /var/log/condor/Start*", check=False).stdout)
+            raise
 
     def submit(self, *lines, arguments="", stay=False, **commands):
         """Queues the reporting job, or another `executable`, with more submit lines."""

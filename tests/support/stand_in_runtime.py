@@ -34,7 +34,7 @@ class StandIn:
 
     def calls(self, verb):
         """Each has the client's `words` from the verb on, its `environment` and its `user`."""
-        calls = [json.loads(line) for line in self._calls.read_text().splitlines()]
+        calls = [json.loads(line) for line in self._calls.read_text().split("\n")[:-1]]
         return [call for call in calls if call["words"][0] == verb]
 
     def words(self, verb):

@@ -6,25 +6,8 @@ import signal
 import subprocess
 import threading
 import time
-from pathlib import Path
 
-PATIENCE_S = 60
-
-
-def wait_for(condition):
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + PATIENCE_S
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.01)
-    return value
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] not in "ZX"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
+from support.allot import PATIENCE
 
 
 class Talker:
@@ -51,9 +34,9 @@ class Talker:
 
     def until(self, wanted):
         """The next item that is wanted. `seen` keeps those passed over too."""
-        deadline = time.monotonic() + PATIENCE_S
+        deadline = time.monotonic() + PATIENCE
         while time.monotonic() < deadline:
-            item = self._items.get(timeout=PATIENCE_S)
+            item = self._items.get(timeout=PATIENCE)
             assert item is not None, f"its output ended: {self.stop()}"
             self.seen.append(item)
             if wanted(item):
@@ -65,9 +48,5 @@ class Talker:
         if how:
             self.process.send_signal(how)
         self.process.stdin.close()
-        self.process.wait(PATIENCE_S)
+        self.process.wait(PATIENCE)
         return self.process.stderr.read()
-
-
-def children_of(pid):
-    return [int(word) for word in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]

@@ -67,6 +67,13 @@ def own_cgroup(hierarchy):
     pytest.skip(f"this machine has no cgroup {'v1' if hierarchy else 'v2'}")
 
 
+def cgroups_of(pid):
+    """The folders of the cgroups that a daemon has made for that process's job."""
+    paths = Path(f"/proc/{pid}/cgroup").read_text().split()
+    names = {name for path in paths if (name := Path(path).name).startswith("allot-")}
+    return [path for name in names for path in Path("/sys/fs/cgroup").rglob(name)]
+
+
 class Member(Allot):
     """One user's view. With `personal`, they have a daemon of their own."""
 
@@ -179,10 +186,12 @@ class Team:
     def log(self):
         return (self.folder / "daemon.log").read_text()
 
-    def cgroups(self):
-        """The folders of this daemon's present runs, in every hierarchy."""
-        names = [f"allot-{run.name}" for run in self.path(self.root.home).glob("runs/*")]
-        return [path for name in names for path in Path("/sys/fs/cgroup").rglob(name)]
+    def _end_jobs(self):
+        if self.daemon.poll() is not None:
+            self.start()
+        if self.root.has_runs():
+            self.root.end_jobs()
+        self.stop()
 
     def close(self):
         with contextlib.ExitStack() as steps:
@@ -191,11 +200,5 @@ class Team:
             steps.callback(self.driver.close)
             for member in self._members:
                 steps.callback(member.close)
-            runs = self.path(self.root.home) / "runs"
-            if list(runs.glob("*")):
-                if self.daemon.poll() is not None:
-                    self.start()
-                self.root("rm", "-all")
-                eventually(lambda: not list(runs.glob("*")), "the jobs to end")
             if self.daemon:
-                self.stop()
+                self._end_jobs()
