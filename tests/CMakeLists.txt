@@ -15,6 +15,7 @@ foreach(source ${unit_tests})
 endforeach()
 
 add_subdirectory(fake)
+add_subdirectory(later)
 add_subdirectory(simulation)
 
 # At the top of the build tree, from where it finds libexec/allot.

@@ -1,8 +1,7 @@
-"""A full disk, a reboot, a damaged database, and an upgrade under running jobs."""
+"""A full disk, a reboot and a damaged database."""
 
 import contextlib
 import os
-import shutil
 import signal
 import sqlite3
 import subprocess
@@ -10,8 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.allot import COMPLETED, IDLE, RUNNING, copy_tree, eventually, parent_of, process_state
-from support.allot import stat_of
+from support.allot import COMPLETED, IDLE, RUNNING, eventually, parent_of, process_state, stat_of
 from support.event_log import event_numbers
 from support.message import frame
 
@@ -35,21 +33,13 @@ class Disk:
         self._filler.unlink()
 
 
-def gated_job(allot, gate, ending):
-    """Gives its id and its process's, once it runs."""
-    allot.script("job", f"echo $$ >> ran; {gate.command}; {ending}")
-    job = allot.submit_text("executable = job\nshould_transfer_files = no\nrequest_gpus = 1\n"
-                            "request_disk = 1M\nlog = log\nqueue")
-    return job, int(allot.read("ran"))
-
-
 @pytest.mark.parametrize("restart", [False, True])
 def test_a_full_disk_refuses_jobs_and_loses_no_result(team_on, restart):
     team = team_on("a")
     disk = Disk(team, team.home)
     alice = team.start().alice
     gate = alice.gate()
-    job, pid = gated_job(alice, gate, "exit 7")
+    job, pid = alice.gated_job(gate, "exit 7")
     follower = alice.submit_text(f"{SMALL_JOB}request_gpus = 1\nqueue")
     disk.fill()
     refused = alice("submit", "--", "true", status=1)
@@ -78,7 +68,7 @@ def test_a_personal_daemon_starts_on_a_full_disk(team_on):
     team.shell(f"chown alice {alice.home}")
     alice.home = team.path(alice.home)
     gate = alice.gate()
-    job, pid = gated_job(alice, gate, "exit 7")
+    job, pid = alice.gated_job(gate, "exit 7")
     alice.kill_daemon()
     disk.fill()
     assert "disk is full" in alice("submit", "--", "true", status=1).stderr
@@ -142,7 +132,7 @@ def start_record_of(pid):
 def test_after_a_reboot_a_job_runs_again_and_the_heir_to_its_id_is_left_alone(allot_on, removed):
     allot = allot_on("a")
     gate = allot.gate()
-    job, pid = gated_job(allot, gate, "true")
+    job, pid = allot.gated_job(gate, "true")
     shepherd = parent_of(pid)
     allot.kill_daemon()
     os.kill(shepherd, signal.SIGKILL)
@@ -213,42 +203,3 @@ def test_a_damaged_database_is_refused_and_left_untouched(allot, damage):
     for path in allot.home.glob("queue.db*"):
         path.unlink()
     allot("run", "true")
-
-
-@pytest.mark.parametrize("old_tree", ["removed", "moved aside"])
-def test_an_upgrade_disturbs_neither_running_nor_waiting_jobs(allot_on, prefix, old_tree):
-    allot = allot_on("a", own_tree=True)
-    gate = allot.gate()
-    job, _ = gated_job(allot, gate, "exit 7")
-    follower = allot.submit("true")
-    daemon = allot.daemon_pid
-    if old_tree == "moved aside":
-        shutil.rmtree(allot.prefix.rename(allot.folder / "old"))
-    else:
-        shutil.rmtree(allot.prefix)
-    allot.environment["PATH"] = f"{prefix}/bin:{allot.environment['PATH']}"
-    gate.open()
-    assert allot.reaches(job, COMPLETED)["ExitCode"] == 7
-    assert allot.ad(follower)["JobStatus"] == IDLE
-    assert "no longer installed" in allot.why(follower)
-
-    copy_tree(prefix, allot.prefix)
-    allot("wait", follower)
-    assert allot.daemon_pid == daemon
-
-
-def test_a_new_daemon_takes_over_the_shepherds_of_a_tree_that_is_gone(allot_on, prefix):
-    allot = allot_on("a", "b", own_tree=True)
-    gate = allot.gate()
-    job, _ = gated_job(allot, gate, "exit 7")
-    other = allot.submit("sh", "-c", "echo $$ > pid; exec sleep 600")
-    pid = int(allot.read("pid"))
-    shutil.rmtree(allot.prefix)
-    copy_tree(prefix, allot.prefix)
-    allot("shutdown")
-    assert [ad["JobStatus"] for ad in allot.ads("q")] == [RUNNING] * 2
-    allot("rm", other)
-    gate.open()
-    allot("wait", job, other, status=1)
-    assert allot.ad(job)["ExitCode"] == 7 and not process_state(pid)
-    assert event_numbers(allot.folder / "log") == [0, 1, 5]

@@ -16,13 +16,15 @@ from pathlib import Path
 
 import pytest
 
-from support.allot import eventually, parent_of
+from support.allot import eventually, parent_of, write_program
 from support.soak_checker import LETTERS, faults_in
 
 KILLS = int(os.environ.get("ALLOT_TEST_SOAK_KILLS", 50))
 SEED = int(os.environ.get("ALLOT_TEST_SOAK_SEED", 1))
 CLIENTS = 3
 VICTIMS = ["daemon", "shepherd", "client", "daemon", "probe"]
+QUICK = "ALLOT_HEALTH_INTERVAL = 0.2"
+long_enough = pytest.mark.timeout(200 + KILLS)
 
 # It outlasts SIGTERM, so that a card which is handed on too early shows.
 JOB = """#!/bin/bash
@@ -113,7 +115,7 @@ def kind_of(process, prefix):
 
 
 def kill_one(kind, prefix, chance):
-    """Through a descriptor, which cannot come to mean another process as an id can."""
+    """Gives its id. It is killed through a descriptor, which cannot come to mean another."""
     processes = list(Path("/proc").glob("[0-9]*"))
     random.Random(chance).shuffle(processes)
     for process in processes:
@@ -122,11 +124,11 @@ def kill_one(kind, prefix, chance):
             stack.callback(os.close, handle)
             if kind_of(process, prefix) == kind:
                 signal.pidfd_send_signal(handle, signal.SIGKILL)
-                return True
-    return False
+                return int(process.name)
+    return None
 
 
-def wreak_havoc(allot, clients):
+def wreak_havoc(prefix, clients, after_kill):
     """Gives the number of kills of each kind. A kind that is not there at the moment is spared."""
     chance, kills = random.Random(SEED), Counter()
     while kills.total() < KILLS or set(kills) != set(VICTIMS):
@@ -135,8 +137,9 @@ def wreak_havoc(allot, clients):
         assert kills.total() < KILLS + 1000, f"one kind of process never comes: {kills}"
         time.sleep(chance.choice([0, chance.uniform(0, 0.2)]))
         kind = chance.choice(VICTIMS)
-        if kill_one(kind, allot.prefix, chance.random()):
+        if pid := kill_one(kind, prefix, chance.random()):
             kills[kind] += 1
+            after_kill(pid)
     return kills
 
 
@@ -146,17 +149,22 @@ def has_drained(allot):
     return not allot.ads("q", "-constraint", "UserLog isnt undefined")
 
 
-def test_no_promise_is_broken_whatever_is_killed(allot_on):
-    allot = allot_on("four-cards", config="ALLOT_HEALTH_INTERVAL = 0.2", own_tree=True)
-    # The leak checker has a process of its own, and reports it as an error if that is killed.
+def ignore_leaks(allot):
+    """The leak checker has a process of its own, and reports it as an error if that is killed."""
     allot.environment["ASAN_OPTIONS"] += ":detect_leaks=0"
-    allot.write("job", JOB).chmod(0o755)
+
+
+def soak(allot, after_kill=lambda pid: None):
+    ignore_leaks(allot)
+    write_program(allot.folder / "job", JOB)
     os.mkfifo(allot.folder / "pause")
+    for path in (allot.folder / "pause", allot.write("record", "")):
+        path.chmod(0o666)
     over = threading.Event()
     with ThreadPoolExecutor(CLIENTS) as pool:
         clients = [pool.submit(Client(allot, number).work, over) for number in range(CLIENTS)]
         try:
-            print(wreak_havoc(allot, clients))
+            print(wreak_havoc(allot.prefix, clients, after_kill))
         finally:
             over.set()
     for client in clients:
@@ -169,6 +177,24 @@ def test_no_promise_is_broken_whatever_is_killed(allot_on):
     print(kinds, log.count("...\n"), "events")
     assert last.jobs
     assert faults_in(record, log) == []
+
+
+@long_enough
+def test_no_promise_is_broken_whatever_is_killed(allot_on):
+    soak(allot_on("four-cards", config=QUICK, own_tree=True))
+
+
+@long_enough
+def test_nor_under_a_system_daemon_that_is_restarted_as_by_systemd(team_on):
+    team = team_on("four-cards", config=QUICK)
+    ignore_leaks(team.root)
+
+    def restart(pid):
+        if pid == team.daemon.pid:
+            team.daemon.wait()
+            team.start()
+
+    soak(team.start().alice, restart)
 
 
 SOUND = """acked a 1.0

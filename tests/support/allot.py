@@ -192,6 +192,13 @@ class Allot:
         self._gates.append(Gate(self.folder / f"gate{len(self._gates)}"))
         return self._gates[-1]
 
+    def gated_job(self, gate, ending):
+        """A job with one card and the log "log". Gives its id and its process's, once it runs."""
+        self.script("job", f"echo $$ >> ran; {gate.command}; {ending}")
+        job = self.submit_text("executable = job\nshould_transfer_files = no\nrequest_gpus = 1\n"
+                               "request_disk = 1M\nlog = log\nqueue")
+        return job, int(self.read("ran"))
+
     @property
     def cuda_sees(self):
         """A shell command that prints the full ids that CUDA shows, from any environment."""
