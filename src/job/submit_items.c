@@ -1,5 +1,6 @@
 #include "job/submit_items.h"
 
+#include <ctype.h>
 #include <glob.h>
 #include <search.h>
 #include <string.h>
@@ -15,7 +16,7 @@ void items_add_row(StrList *rows, const char *line, size_t length)
 {
     AUTO_FREE char *row = text_trimmed(line, length);
     /* A spreadsheet saves an empty row as its commas. */
-    if (row[strspn(row, ", \t")])
+    if (row[strspn(row, ITEM_BREAKS)])
         strlist_adopt(rows, TAKE(row));
 }
 
@@ -70,12 +71,12 @@ void items_match(const StrList *patterns, MatchKind kind, StrList *rows)
     globfree(&found);
 }
 
-void items_split(const char *row, size_t count, StrList *values)
+void items_split(const char *row, const char *breaks, size_t count, StrList *values)
 {
     const bool by_units = strstr(row, UNIT_SEPARATOR);
     for (size_t i = 0; i < count; i++) {
         const size_t length = by_units        ? strcspn(row, UNIT_SEPARATOR)
-                              : i + 1 < count ? strcspn(row, ", \t")
+                              : i + 1 < count ? strcspn(row, breaks)
                                               : strlen(row);
         strlist_adopt(values, text_trimmed(row, length));
         row = text_skip_blanks(row + length);
@@ -99,6 +100,24 @@ static size_t count_of(const char *text, char character)
     return count;
 }
 
+/* Where spreadsheets put semicolons between values, they write 0.5 as 0,5. */
+static bool has_only_decimal_commas(const char *row)
+{
+    for (const char *comma = row; (comma = strchr(comma, ',')); comma++)
+        if (comma == row || !isdigit((unsigned char)comma[-1]) || !isdigit((unsigned char)comma[1]))
+            return false;
+    return true;
+}
+
+static bool is_parted_by_semicolons(const char *row, const StrList *values)
+{
+    const size_t last = values->count - 1;
+    for (size_t i = 0; i < last; i++)
+        if (strchr(values->items[i], ';') && (i == 0 || has_only_decimal_commas(row)))
+            return count_of(row, ';') >= last;
+    return false;
+}
+
 static bool refuse_row(const char *row, const StrList *values, Error *error)
 {
     const size_t last = values->count - 1;
@@ -108,7 +127,7 @@ static bool refuse_row(const char *row, const StrList *values, Error *error)
                              "quotes do not hold a value together in the row %.80s (only the "
                              "last value may have blanks or commas: put that column last)",
                              row);
-    if (last && strchr(values->items[0], ';') && count_of(row, ';') >= last)
+    if (is_parted_by_semicolons(row, values))
         return error_set(error, "the row %.80s has semicolons between its values (use commas)",
                          row);
     return true;
@@ -137,6 +156,12 @@ static bool all_quoted(const StrList *values)
     return values->count > 1;
 }
 
+/* As a spreadsheet saves a cell that has one. */
+static bool is_quoted_for_comma(const char *value)
+{
+    return *value == '"' && text_ends_with(value, "\"") && strchr(value, ',');
+}
+
 /* What is odd about the row, or NULL. */
 static const char *doubt_about(const char *row, const StrList *values, const StrList *variables,
                                bool in_comma_table)
@@ -152,7 +177,7 @@ static const char *doubt_about(const char *row, const StrList *values, const Str
         return "has fewer values than there are variables";
     if (text_ends_with(last, ","))
         return "ends with a comma, which is part of its last value";
-    if (all_quoted(values))
+    if (all_quoted(values) || (in_comma_table && values->count > 1 && is_quoted_for_comma(last)))
         return "keeps its quotes as part of the values";
     if (strstr(row, "$(") && !strstr(row, "$$("))
         return "stays text: its macros are not expanded";
@@ -162,16 +187,16 @@ static const char *doubt_about(const char *row, const StrList *values, const Str
 bool items_use_commas(const StrList *rows)
 {
     for (size_t i = 0; i < rows->count; i++)
-        if (rows->items[i][strcspn(rows->items[i], ", \t")] == ',')
+        if (rows->items[i][strcspn(rows->items[i], ITEM_BREAKS)] == ',')
             return true;
     return false;
 }
 
-bool items_check(const char *row, const StrList *variables, bool in_comma_table, StrList *warnings,
-                 Error *error)
+bool items_check(const char *row, const char *breaks, const StrList *variables, bool in_comma_table,
+                 StrList *warnings, Error *error)
 {
     AUTO(StrList) values = {0};
-    items_split(row, variables->count, &values);
+    items_split(row, breaks, variables->count, &values);
     if (!values.count)
         return true;
     const char *doubt = doubt_about(row, &values, variables, in_comma_table);

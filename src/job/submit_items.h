@@ -14,10 +14,12 @@ typedef enum { MATCH_ANY, MATCH_FILES, MATCH_FOLDERS } MatchKind;
 /* Adds the names that the patterns match, each once. */
 void items_match(const StrList *patterns, MatchKind kind, StrList *rows);
 
-/* Adds `count` values, which are parted by a comma or by blanks. The last gets the rest. */
-void items_split(const char *row, size_t count, StrList *values);
+#define ITEM_BREAKS ", \t"
+
+/* Adds `count` values, each ended by one of the `breaks`. The last gets the rest. */
+void items_split(const char *row, const char *breaks, size_t count, StrList *values);
 /* Whether some row's first value ends at a comma. */
 bool items_use_commas(const StrList *rows);
 /* Looks for what spreadsheets and editors leave in a list, which would make the wrong jobs. */
-bool items_check(const char *row, const StrList *variables, bool in_comma_table, StrList *warnings,
-                 Error *error);
+bool items_check(const char *row, const char *breaks, const StrList *variables, bool in_comma_table,
+                 StrList *warnings, Error *error);

@@ -11,7 +11,6 @@
 #include "job/submit_draft.h"
 #include "job/submit_items.h"
 
-#define ITEM_BREAKS ", \t"
 enum { ROW_WARNING_LIMIT = 3 };
 
 typedef enum { FORM_IN, FORM_FROM, FORM_MATCHING, FORM_COUNT } Form;
@@ -71,6 +70,14 @@ static bool is_name(const char *word)
     return !*word;
 }
 
+static bool add_variable(Queue *queue, const char *name, Error *error)
+{
+    if (strlist_contains_nocase(&queue->variables, name))
+        return error_set(error, "it names the variable %s twice", name);
+    strlist_add(&queue->variables, name);
+    return true;
+}
+
 /* The names are the last words before the keyword, and all before them is the count. */
 static bool read_head(Queue *queue, const char *head, Error *error)
 {
@@ -82,11 +89,9 @@ static bool read_head(Queue *queue, const char *head, Error *error)
     const char *names = head;
     for (size_t i = 0; i < first; i++)
         names = strstr(names, words.items[i]) + strlen(words.items[i]);
-    for (size_t i = first; i < words.count; i++) {
-        if (strlist_contains_nocase(&queue->variables, words.items[i]))
-            return error_set(error, "it names the variable %s twice", words.items[i]);
-        strlist_add(&queue->variables, words.items[i]);
-    }
+    for (size_t i = first; i < words.count; i++)
+        if (!add_variable(queue, words.items[i], error))
+            return false;
     AUTO_FREE char *count = text_trimmed(head, names - head);
     return read_count(queue, count, error);
 }
@@ -176,19 +181,27 @@ static bool read_rows(Queue *queue, Form form, MatchKind kind, const char *text,
     return true;
 }
 
-/* `from table`: the first row names the columns, unless the statement does. */
-static bool take_heading(Queue *queue, Error *error)
+/* `from table`: a blank is part of its value, and the first row names the columns unless the
+ * statement does. */
+static bool take_table(Queue *queue, Error *error)
 {
-    if (queue->variables.count || !queue->rows.count)
+    if (!queue->rows.count)
         return true;
-    strlist_split(&queue->variables, queue->rows.items[0], ITEM_BREAKS);
-    for (size_t i = 0; i < queue->variables.count; i++)
-        if (!is_name(queue->variables.items[i]))
-            return error_set(
-                error,
-                "the heading \"%.80s\" is not a name (the first row must hold only the "
-                "variables, with commas between them)",
-                queue->variables.items[i]);
+    if (strchr(queue->rows.items[0], ','))
+        queue->breaks = ",";
+    if (queue->variables.count)
+        return true;
+    AUTO(StrList) names = {0};
+    strlist_split(&names, queue->rows.items[0], queue->breaks);
+    for (size_t i = 0; i < names.count; i++) {
+        if (!is_name(names.items[i]))
+            return error_set(error,
+                             "the heading \"%.80s\" is not a name (the first row must hold only "
+                             "the variables, with commas between them)",
+                             names.items[i]);
+        if (!add_variable(queue, names.items[i], error))
+            return false;
+    }
     strlist_remove(&queue->rows, 0);
     return true;
 }
@@ -198,7 +211,8 @@ static bool check_rows(const Queue *queue, StrList *warnings, Error *error)
     AUTO(StrList) found = {0};
     const bool uses_commas = items_use_commas(&queue->rows);
     for (size_t row = queue->start; row < queue->stop; row += queue->stride)
-        if (!items_check(queue->rows.items[row], &queue->variables, uses_commas, &found, error))
+        if (!items_check(queue->rows.items[row], queue->breaks, &queue->variables, uses_commas,
+                         &found, error))
             return error_wrap(error, "%s", queue->source);
     for (size_t i = 0; i < found.count && i < ROW_WARNING_LIMIT; i++)
         strlist_addf(warnings, "%s: %s", queue->source, found.items[i]);
@@ -219,9 +233,10 @@ static bool read_items(Queue *queue, Form form, const char *text, Lines *lines, 
         return false;
     if (!*text)
         return error_set(error, "its items are missing (a list's opening `(` goes on this line)");
-    if (!read_rows(queue, form, kind, text, lines, error) ||
-        (is_table && !take_heading(queue, error)))
+    if (!read_rows(queue, form, kind, text, lines, error))
         return false;
+    if (is_table && !take_table(queue, error))
+        return queue->source && error_wrap(error, "%s", queue->source);
     if (!queue->variables.count)
         strlist_add(&queue->variables, "Item");
     queue->start = clamp_index(slice.parts[0], queue->rows.count);
@@ -232,7 +247,7 @@ static bool read_items(Queue *queue, Form form, const char *text, Lines *lines, 
 
 bool queue_read(Queue *queue, const char *arguments, Lines *lines, StrList *warnings, Error *error)
 {
-    *queue = (Queue){.stop = 1, .stride = 1};
+    *queue = (Queue){.breaks = ITEM_BREAKS, .stop = 1, .stride = 1};
     AUTO_FREE char *statement = text_trimmed(arguments, strlen(arguments));
     const char *text = statement;
     size_t head_length;
@@ -274,7 +289,8 @@ bool queue_next(const Queue *queue, QueuePlace *place)
         return false;
     strlist_clear(&place->values);
     if (queue->variables.count)
-        items_split(queue->rows.items[place->row], queue->variables.count, &place->values);
+        items_split(queue->rows.items[place->row], queue->breaks, queue->variables.count,
+                    &place->values);
     return true;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     int64_t count;     /* jobs for each row */
     StrList variables; /* none for a bare count */
     StrList rows;
+    const char *breaks;         /* what ends a value in a row */
     size_t start, stop, stride; /* the rows that are chosen */
     char *source;               /* the file or command that gave the rows; NULL if written inline */
 } Queue;

@@ -83,6 +83,8 @@ arguments = $(a) | queue 2*2 a IN [-2:] 1 2 3
 arguments = $(a)+$(b) | queue a,b in (x y, z)
 arguments = $(a) | queue a matching dirs runs/*
 arguments = $(a)+$(b) | queue from table ( | a,b | 1,2 | )
+arguments = $(a)+$(b) | queue from table ( | a, b | x y , 2 | ,3 | )
+arguments = $(a)+$(b) | queue a, b from table ( | x y,2 | )
 queue arguments from ( | "a 'b c' ""d"" e" | "f" | )
 queue arguments from ( | old \"style\" | )
 arguments = "$(a) '$(b)'" | queue b,a from ( | it''s 'x y' ""z"" | )

@@ -187,12 +187,23 @@ def test_a_list_as_saved_gives_the_same_jobs(desk, dry_run, saved):
     ("a;1", 1, "semicolons"), ('"a b",1', 1, "quotes do not hold"), ("x,y", 0, "skips a heading"),
     ("# my runs", 0, "no comments"), ("Runs", 0, "fewer values"),
     ("a;0,5", 1, "semicolons"), ("my model,1", 0, "split at a blank"), ("a,1,", 0, "with a comma"),
-    ('"a","1"', 0, "keeps its quotes"),
+    ('"a","1"', 0, "keeps its quotes"), ('a,"1, 2"', 0, "keeps its quotes"),
 ])
 def test_a_row_that_would_be_misread_is_named(desk, dry_run, row, status, words):
     desk.write("list", f"{row}\nb,2\n")
     result = dry_run(HEAD + "description = $(x)+$(y)\nqueue x, y from list")
     assert result.status == status and words in result.err and row in result.err
+
+
+@pytest.mark.parametrize("table, status, words", [
+    ("x,y,z\n0,1;1000;small", 1, "semicolons"), ("x,y,z\n0,1;2,5;small", 1, "semicolons"),
+    ("x,y,z\n1, cd a;make;make install, b", 0, ""), ("x,y,x\n1,2,3", 1, "x twice"),
+    ("My runs,,\nx,y,z\n1,2,3", 1, 'list: the heading "My runs" is not a name'),
+])
+def test_a_table_that_would_be_misread_is_named(desk, dry_run, table, status, words):
+    desk.write("list", table)
+    result = dry_run(HEAD + "description = $(x)+$(y)+$(z)\nqueue from table list")
+    assert result.status == status and words in result.err
 
 
 @pytest.mark.parametrize("text, printed", [
