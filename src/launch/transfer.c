@@ -179,8 +179,7 @@ static bool deliver(const Transfer *transfer, Hold *hold)
                      .durable = true};
     if (message_get_int(transfer->plan, "transfer_all_changed", false))
         copy_changed(transfer, &copier, false);
-    else
-        copy_listed(transfer, &copier, "transfer_output");
+    copy_listed(transfer, &copier, "transfer_output");
     return finish(&copier, HOLD_TRANSFER_OUTPUT, hold);
 }
 

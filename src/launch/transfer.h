@@ -1,5 +1,5 @@
 /* File transfer, the shepherd's half, which needs only libc. Call it as the job's user. The job's
- * standard streams are opened in place, and are no part of this. */
+ * standard streams are opened in place, and are at most copied from there. */
 #pragma once
 
 #include "base/message.h"

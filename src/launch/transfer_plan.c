@@ -75,6 +75,17 @@ static bool plan_inputs(const Ad *job, Message *plan, Error *error)
     return true;
 }
 
+/* The job writes its streams in place, where `allot logs` finds them, so a remap gets a copy. */
+static void plan_remapped_stream(const Ad *job, const char *name, Message *plan)
+{
+    if (!text_equal(name, ad_string(job, "Out", NULL)) &&
+        !text_equal(name, ad_string(job, "Err", NULL)))
+        return;
+    AUTO_FREE char *path = path_join(ad_string(job, "Iwd", "/"), name);
+    message_add(plan, "transfer_output", path);
+    message_add(plan, "transfer_output_as", name);
+}
+
 /* Under output_destination a relative target is relative to that. */
 static bool plan_remaps(const Ad *job, Message *plan, Error *error)
 {
@@ -92,6 +103,7 @@ static bool plan_remaps(const Ad *job, Message *plan, Error *error)
         AUTO_FREE char *plain_name = strlist_join(&steps, "/");
         message_add(plan, "transfer_remap", plain_name);
         message_add(plan, "transfer_remap_to", path);
+        plan_remapped_stream(job, plain_name, plan);
     }
     return true;
 }

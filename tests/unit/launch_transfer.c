@@ -179,6 +179,18 @@ TEST(remaps_move_files_and_folders)
     }
 }
 
+TEST(a_stream_that_is_remapped_is_copied_there)
+{
+    put_file("home/out", "said");
+    put_file("home/err", "warned");
+    AUTO(Run) run = {0};
+    assert_true(start(&run, "Out = \"out\"\nErr = \"err\"\nTransferOutputRemaps = \"out = l/o\""));
+    put_file("scratch/made", "1");
+    assert_true(end(&run, 0));
+    assert_folder("home", "err job.sh l made out");
+    assert_file("home/l/o", "said");
+}
+
 TEST(a_destination_takes_the_outputs_and_keeps_its_links)
 {
     put_file("real", "old");
@@ -262,6 +274,7 @@ int main(void)
         in_scratch(only_new_and_changed_files_come_back_unasked),
         in_scratch(an_empty_list_brings_nothing_back),
         in_scratch(remaps_move_files_and_folders),
+        in_scratch(a_stream_that_is_remapped_is_copied_there),
         in_scratch(a_destination_takes_the_outputs_and_keeps_its_links),
         in_scratch(a_failure_spoils_no_good_file_and_stops_no_other),
         in_scratch(on_success_brings_back_nothing_else),
