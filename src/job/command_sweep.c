@@ -9,8 +9,8 @@
 #include "base/files.h"
 #include "base/program.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "job/slot_macros.h"
-#include "job/words.h"
 
 bool sweep_start(Sweep *sweep, const CommandJob *job, const char *queue, const char *cluster,
                  StrList *warnings, Error *error)

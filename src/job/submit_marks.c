@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/buf.h"
-#include "job/words.h"
+#include "base/words.h"
 
 typedef struct {
     char character;

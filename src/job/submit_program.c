@@ -11,11 +11,11 @@
 #include "base/program.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "job/slot_macros.h"
 #include "job/submit_marks.h"
 #include "job/submit_paths.h"
 #include "job/submit_settings.h"
-#include "job/words.h"
 
 #define SHELL "/bin/sh"
 

@@ -1,9 +1,7 @@
 #include "job/words.h"
 
-typedef bool Splitter(const char *text, WordsStyle style, StrList *words, Error *error);
-
 static bool split_attribute(const Ad *job, const char *new_name, const char *old_name,
-                            Splitter *split, StrList *words, Error *error)
+                            WordsSplitter *split, StrList *words, Error *error)
 {
     AUTO_FREE char *new_text = ad_eval_string(job, new_name);
     if (new_text && *new_text)
@@ -21,4 +19,17 @@ bool words_job_arguments(const Ad *job, StrList *arguments, Error *error)
 bool words_job_environment(const Ad *job, StrList *environment, Error *error)
 {
     return split_attribute(job, "Environment", "Env", words_split_environment, environment, error);
+}
+
+bool words_of_knob(const Config *config, const char *knob, WordsSplitter *split, StrList *words,
+                   Error *error)
+{
+    AUTO_FREE char *value = NULL;
+    if (!config_string(config, knob, &value, error))
+        return false;
+    if (!value)
+        return true;
+    WordsStyle style;
+    AUTO_FREE char *text = words_unquote(value, &style, error);
+    return (text && split(text, style, words, error)) || config_wrap(config, knob, error);
 }

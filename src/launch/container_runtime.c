@@ -11,23 +11,11 @@
 
 #define DOCKER_SCHEME "docker://"
 
-static bool load_words(const Config *config, const char *knob, StrList *words, Error *error)
-{
-    AUTO_FREE char *value = NULL;
-    if (!config_string(config, knob, &value, error))
-        return false;
-    if (!value)
-        return true;
-    WordsStyle style;
-    AUTO_FREE char *text = words_unquote(value, &style, error);
-    return (text && words_split(text, style, words, error)) || config_wrap(config, knob, error);
-}
-
 static bool load_client(const Config *config, const char *knob, const char *other_name,
                         StrList *client, Error *error)
 {
     AUTO(StrList) words = {0};
-    if (!load_words(config, knob, &words, error))
+    if (!words_of_knob(config, knob, words_split, &words, error))
         return false;
     if (!words.count)
         return true;
@@ -56,9 +44,11 @@ bool runtimes_load(Runtimes *runtimes, const Config *config, Error *error)
 {
     Runtime *apptainer = &runtimes->apptainer, *docker = &runtimes->docker;
     if (!load_client(config, "SINGULARITY", "singularity", &apptainer->client, error) ||
-        !load_words(config, "SINGULARITY_EXTRA_ARGUMENTS", &apptainer->extra_options, error) ||
+        !words_of_knob(config, "SINGULARITY_EXTRA_ARGUMENTS", words_split,
+                       &apptainer->extra_options, error) ||
         !load_client(config, "DOCKER", "podman", &docker->client, error) ||
-        !load_words(config, "DOCKER_EXTRA_ARGUMENTS", &docker->extra_options, error) ||
+        !words_of_knob(config, "DOCKER_EXTRA_ARGUMENTS", words_split, &docker->extra_options,
+                       error) ||
         !config_expr(config, "DOCKER_SHM_SIZE", &runtimes->shm_size, error))
         return false;
     apptainer->kind = RUNTIME_APPTAINER;

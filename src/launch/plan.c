@@ -22,20 +22,6 @@ struct LaunchSettings {
     int64_t grace_seconds;
 };
 
-static bool load_site_variables(LaunchSettings *settings, const Config *config, Error *error)
-{
-    const char *knob = "STARTER_JOB_ENVIRONMENT";
-    AUTO_FREE char *value = NULL;
-    if (!config_string(config, knob, &value, error))
-        return false;
-    if (!value)
-        return true;
-    WordsStyle style;
-    AUTO_FREE char *text = words_unquote(value, &style, error);
-    return (text && words_split_environment(text, style, &settings->site_variables, error)) ||
-           config_wrap(config, knob, error);
-}
-
 LaunchSettings *launch_settings_load(const Config *config, const Machine *machine, IdsForm form,
                                      Error *error)
 {
@@ -45,7 +31,8 @@ LaunchSettings *launch_settings_load(const Config *config, const Machine *machin
         if (machine->resources[i].has_assets && !(settings->rules[i] = visibility_rules_load(
                                                       config, machine->resources[i].name, error)))
             return NULL;
-    if (!load_site_variables(settings, config, error) ||
+    if (!words_of_knob(config, "STARTER_JOB_ENVIRONMENT", words_split_environment,
+                       &settings->site_variables, error) ||
         !runtimes_load(&settings->runtimes, config, error) ||
         !config_string(config, "EXECUTE", &settings->execute, error) ||
         !config_int(config, "ALLOT_KILL_GRACE", 0, 86400, &settings->grace_seconds, error))
