@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "base/message.h"
 #include "base/process.h"
+#include "launch/visibility.h"
 
 enum { START_TIMEOUT_MS = 120000, RESTART_PATIENCE_MS = 2000, START_TRIES = 5 };
 
@@ -27,12 +28,9 @@ const char *summon_job_variable(void)
 /* The daemon serves later callers too, so it must not see only what its first one may. */
 static void prepare_environment(const Home *home, StrList *environment)
 {
-    static const char *const masks[] = {"CUDA_VISIBLE_DEVICES",   "CUDA_DEVICE_ORDER",
-                                        "NVIDIA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
-                                        "HIP_VISIBLE_DEVICES",    "GPU_DEVICE_ORDINAL"};
     environment_capture(environment);
-    for (size_t i = 0; i < COUNT_OF(masks); i++)
-        environment_unset(environment, masks[i]);
+    for (const char *const *mask = visibility_masks; *mask; mask++)
+        environment_unset(environment, *mask);
     if (getenv("ALLOT_HOME") && *getenv("ALLOT_HOME"))
         environment_set(environment, "ALLOT_HOME", home->state);
 }

@@ -8,6 +8,9 @@
 #include "gpu/id.h"
 #include "launch/visibility_devices.h"
 
+const char *const visibility_masks[] = {
+    CUDA_MASK, CUDA_ORDER, CONTAINER_MASK, ROCR_MASK, HIP_MASK, OPENCL_MASK, NULL};
+
 static const char *const twin_prefixes[] = {"APPTAINERENV_", "SINGULARITYENV_"};
 
 typedef struct {

@@ -26,6 +26,9 @@ typedef struct {
     const VisibilityRules *rules; /* those for GPUs */
 } Visibility;
 
+/* The variables by which a process is shown only some cards. NULL ends them. */
+extern const char *const visibility_masks[];
+
 /* Reads a value of AllotIds or --ids. */
 bool visibility_parse_form(const char *text, IdsForm *form, Error *error);
 

@@ -79,11 +79,8 @@ static bool add_advertised(DeviceSet *machine, const Ad *slot, const char *id)
 static bool discover(Report *report, bool by_index, Error *error)
 {
     /* The starter has set these already, perhaps wrongly, and discovery would obey them. */
-    static const char *const masks[] = {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER",
-                                        "GPU_DEVICE_ORDINAL",   "NVIDIA_VISIBLE_DEVICES",
-                                        "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"};
-    for (size_t i = 0; i < COUNT_OF(masks); i++)
-        unsetenv(masks[i]);
+    for (const char *const *mask = visibility_masks; *mask; mask++)
+        unsetenv(*mask);
     AUTO(StrList) flags = {0};
     if (by_index)
         strlist_add(&flags, "-by-index");

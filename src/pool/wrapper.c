@@ -86,7 +86,7 @@ static void mend_apptainer_command(Launch *launch)
     const bool is_apptainer = text_equal(program, named) ||
                               text_equal(path_base(program), "apptainer") ||
                               text_equal(path_base(program), "singularity");
-    if (is_apptainer && environment_get(&launch->environment, "HIP_VISIBLE_DEVICES"))
+    if (is_apptainer && environment_get(&launch->environment, HIP_MASK))
         apptainer_use_rocm(&launch->command);
 }
 
