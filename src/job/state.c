@@ -88,7 +88,7 @@ char job_status_letter(JobStatus status)
     return statuses[known_status(status)].letter;
 }
 
-/* The cluster's ad may have it too, as it has the HoldReason of jobs submitted on hold. */
+/* The cluster's ad may have it too, and must not show through. */
 static void unset(Ad *job, const char *name)
 {
     ad_remove(job, name);

@@ -10,7 +10,8 @@
 /* Here and below, a NULL `named` is all. A card in MIG mode stands for its later slices too. */
 static bool record(const Roster *roster, const Device *named, const char *reason, Error *error)
 {
-    if (named ? reason != NULL : reason == NULL)
+    const bool one_goes_offline = named && reason, all_come_online = !named && !reason;
+    if (one_goes_offline || all_come_online)
         return roster_set_by_hand(roster, named, reason, error);
     for (size_t i = 0; i < roster->devices.count; i++) {
         const Device *device = &roster->devices.items[i];
