@@ -93,14 +93,14 @@ static char *text_of(const OpenCl *cl, void *handle, Query query)
     return known ? xstrdup(text) : NULL;
 }
 
-/* The 3.0 of "OpenCL 3.0 NEO". */
+/* The 3.0 of "OpenCL 3.0 NEO". It is printed bare, so it must be a ClassAd number. */
 static char *version_of(const OpenCl *cl, void *handle)
 {
     AUTO_FREE char *text = text_of(cl, handle, CL_VERSION);
     const char *start = text ? text_after(text, "OpenCL ") : NULL;
-    AUTO_FREE char *version = start ? xstrndup(start, strspn(start, "0123456789.")) : NULL;
-    double number;
-    return version && text_to_real(version, &number) ? TAKE(version) : NULL;
+    const size_t major = start ? strspn(start, "0123456789") : 0;
+    const size_t minor = major && start[major] == '.' ? strspn(start + major + 1, "0123456789") : 0;
+    return minor ? xstrndup(start, major + 1 + minor) : NULL;
 }
 
 static bool is_wanted(const Probe *probe, void *handle)

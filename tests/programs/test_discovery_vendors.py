@@ -98,6 +98,14 @@ def test_opencl_gives_gpus_and_no_processor(discovery):
     assert listing.ads["OCL0"]["GlobalMemoryMb"] == 15473
 
 
+@pytest.mark.parametrize("version, printed", [("1.2 pocl", "1.2"), ("3.", ""), ("03", "")])
+def test_any_opencl_version_parses(discovery, version, printed):
+    machine = discovery(through_opencl("X", "X0", f'version="OpenCL {version}"'))
+    attributes = machine.run("-properties", "-not-nested").stdout.splitlines()
+    assert [line for line in attributes if "OpenCLVersion" in line] == (
+        [f"OCLOpenCLVersion={printed}"] if printed else [])
+
+
 def through_opencl(platform, label, identity):
     return (f"platform {platform} name={platform}\n"
             f"opencl {label} of={platform} name=Card memory=1000 units=8 clock=900 {identity}")
