@@ -7,6 +7,7 @@
 #include "base/environment.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "config/textfile.h"
 #include "daemon/health.h"
 #include "daemon/host.h"
 #include "daemon/jobs.h"
@@ -37,14 +38,16 @@ static void scan(void *context, Message *result)
     discover(node, settings, result);
     for (size_t i = 0; i < settings->program_count; i++) {
         AUTO(Buf) output = {0};
+        AUTO(Buf) text = {0};
         Error error;
         const bool ran = process_capture(settings->programs[i].argv.items, &output, OUTPUT_LIMIT,
-                                         clock_ms() + settings->probe_seconds * 1000, &error);
+                                         clock_ms() + settings->probe_seconds * 1000, &error) &&
+                         textfile_decode(&output, "its output", &text, &error);
         if (!ran) {
             error_wrap(&error, "the inventory of %s", settings->programs[i].resource);
             message_add(result, "inventory_failure", error.message);
         }
-        message_add(result, "inventory", ran ? buf_text(&output) : "");
+        message_add(result, "inventory", ran ? buf_text(&text) : "");
     }
 }
 
