@@ -71,19 +71,9 @@ static uint64_t hash_setting(const char *name, const char *value)
     return text_hash(text);
 }
 
-/* Inside a string, a dash or a # may well be meant. */
 static void warn_of_slips(Config *config, const char *name, const char *value)
 {
-    AUTO(Buf) outside = {0};
-    bool quoted = false;
-    for (const char *at = value; *at; at++) {
-        quoted ^= *at == '"';
-        if (!quoted)
-            buf_add_char(&outside, *at == '\t' ? ' ' : *at);
-    }
-    const char *slip = lookalike_in(buf_text(&outside));
-    if (!slip && strstr(buf_text(&outside), " #"))
-        slip = "a # and all that follows (a comment needs a line of its own)";
+    const char *slip = config_slip_in(value);
     if (!slip)
         return;
     Error warning;

@@ -1,12 +1,14 @@
 /* Reading knobs. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "config/evaluate.h"
 #include "config/expand.h"
 #include "config/knobs.h"
 #include "config/loaded.h"
+#include "config/lookalike.h"
 
 void config_destroy(Config *config)
 {
@@ -46,9 +48,38 @@ const Macro *config_lookup(const Config *config, const char *name)
     return macros_use(config_macros(config, config_daemon_of(name)), name);
 }
 
+#define COMMENT_ADVICE "a comment needs a line of its own"
+
+/* Inside a string, a dash or a # may well be meant. */
+const char *config_slip_in(const char *value)
+{
+    AUTO(Buf) outside = {0};
+    bool quoted = false;
+    for (const char *at = value; *at; at++) {
+        quoted ^= *at == '"';
+        if (!quoted)
+            buf_add_char(&outside, *at == '\t' ? ' ' : *at);
+    }
+    const char *slip = lookalike_in(buf_text(&outside));
+    if (!slip && strstr(buf_text(&outside), " #"))
+        return "a # and all that follows (" COMMENT_ADVICE ")";
+    return slip;
+}
+
+/* Whoever refused the value may not know that a slip is the likely cause. */
+static void blame_slip(const Macro *macro, Error *error)
+{
+    const char *slip = macro && error ? config_slip_in(macro->value) : NULL;
+    if (!slip || strstr(error->message, slip) || strstr(error->message, COMMENT_ADVICE))
+        return;
+    const Error cause = *error;
+    error_set(error, "%s; it holds %s", cause.message, slip);
+}
+
 bool config_wrap(const Config *config, const char *name, Error *error)
 {
     const Macro *macro = config_lookup(config, name);
+    blame_slip(macro, error);
     error_wrap(error, "%s", macro ? macro->name : name);
     return macro && !origin_is_built_in(macro->origin) && origin_wrap(macro->origin, error);
 }

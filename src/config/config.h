@@ -45,7 +45,8 @@ bool config_list(const Config *config, const char *name, StrList *items, Error *
 bool config_has(const Config *config, const char *name);
 /* Whether a file, a template named in one, or the environment gave it a value. */
 bool config_is_set(const Config *config, const char *name);
-/* Puts "file:line: KNOB: " before the error's message. Returns false. */
+/* Puts "file:line: KNOB: " before the error's message, and after it names any look-alike
+ * character or trailing comment in the value. Returns false. */
 bool config_wrap(const Config *config, const char *name, Error *error);
 /* Sets the message, then does the same. */
 bool config_error(const Config *config, const char *name, Error *error, const char *format, ...)

@@ -105,6 +105,9 @@ static bool add_ids(const Taking *taking, const char *text, Error *error)
 {
     AUTO(StrList) ids = {0};
     strlist_split(&ids, text, ",\"" TEXT_BLANKS);
+    for (size_t i = 0; i < ids.count; i++)
+        if (*ids.items[i] == '#')
+            return error_set(error, "an id cannot begin with #");
     return add_units(taking, &ids, error);
 }
 

@@ -126,6 +126,32 @@ def test_a_resource_from_an_inventory_program(allot_on):
     assert allot.read("fpgas") == "f0,f1\n"
 
 
+@pytest.mark.parametrize("saved", [
+    b'\xef\xbb\xbfDetectedFpgas = 2\r\nMaker = "x"\r\n',
+    b'DetectedFpgas = 2\rMaker = "x"',
+    'DetectedFpgas = 2\nMaker = "x"\n'.encode("utf-16"),
+])
+def test_an_inventory_is_read_however_it_was_saved(allot_on, tmp_path, saved):
+    (tmp_path / "fpgas").write_bytes(saved)
+    allot = allot_on("a", config=f"MACHINE_RESOURCE_INVENTORY_Fpgas = /bin/cat {tmp_path}/fpgas")
+    assert allot("status", "-af", "Fpgas", "Maker").stdout == "2 x\n"
+
+
+def test_a_slip_in_a_refused_value_is_named(allot_on):
+    allot = allot_on("a")
+    for line, cause in [
+        ("MACHINE_RESOURCE_GPUs = CUDA0 # the fast one", "a comment needs a line of its own"),
+        ("MACHINE_RESOURCE_Tapes = 2 # drives", "a comment needs a line of its own"),
+        ("GPU_DISCOVERY_EXTRA = -extra # all", "a comment needs a line of its own"),
+        ("GPU_DISCOVERY_EXTRA = \u2013extra", "a typographic dash"),
+        ("NUM_SLOTS_TYPE_1 = 1\nSLOT_TYPE_1 = cpus=1,\u00a0gpus=1", "a no-break space"),
+        ("MEMORY = 1\u00a0000", "a no-break space"),
+    ]:
+        allot.config.write_text(line, encoding="utf-8")
+        assert allot("status", status=1).stderr.count(cause) == 1, line
+        allot("shutdown", status=None)
+
+
 def test_an_inventory_command_is_quoted_like_arguments(allot_on):
     allot = allot_on("a")
     program = allot.script("my inventory", 'echo "DetectedFpgas = \\"$1\\""')
