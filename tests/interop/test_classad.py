@@ -60,7 +60,7 @@ def test_the_same_token_jumbles_are_expressions(both):
     assert len(results) / 10 < accepted < len(results) * 9 / 10
 
 
-# The rows of docs/htcondor.md: an expression, HTCondor's value, and allot's.
+# The rows of docs/htcondor/classads.md: an expression, HTCondor's value, and allot's.
 DIFFERENCES = [
     ("sum(TARGET.Items)", "1", "2"),
     ("evalInEachContext(v, TARGET.Cards)", "undefined", "{ 3 }"),

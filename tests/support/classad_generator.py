@@ -1,7 +1,8 @@
 """Random ClassAd expressions, with MY and TARGET ads to evaluate them in.
 
 Each part is usually of the type that its place wants, and now and then of any other. The generator
-steers round only the differences that docs/htcondor.md lists, which have a test of their own.
+steers round only the differences that docs/htcondor/classads.md lists, which have a test of their
+own.
 """
 
 import random
