@@ -9,13 +9,6 @@
 #include "daemon/runs.h"
 #include "sched/inventory.h"
 
-/* An NVIDIA card without nvidia-smi's index was found through CUDA, where NVML is missing. */
-bool device_is_watched(const Device *device)
-{
-    return device && !device->simulated && device->vendor != VENDOR_OPENCL &&
-           (device->smi_index != DEVICE_UNKNOWN || device->problem);
-}
-
 Card *cards_find(const Daemon *daemon, const char *key)
 {
     for (size_t i = 0; i < daemon->card_count; i++)

@@ -13,8 +13,9 @@ struct Card {
     WatchUsage reading;
     int64_t read_ms;
 
-    char *fault;      /* why it is out of service until a probe passes */
-    bool unreachable; /* the watcher cannot read it, so a probe would say nothing new */
+    char *fault;        /* why it is out of service until a probe passes */
+    bool unreachable;   /* the watcher cannot read it, so a probe would say nothing new */
+    bool driver_failed; /* that is because its whole driver does not start */
     bool probing;
     bool struck_while_probing; /* so that this probe's passing says nothing */
     int64_t probe_ms;          /* when the next probe is due, if it is idle then */
@@ -26,8 +27,6 @@ struct Card {
     ProcessId lent_to; /* a client that has a copy of the lock, and no job any more */
 };
 
-/* Whether the watcher follows it. Others are always taken to be sound and free. */
-bool device_is_watched(const Device *device);
 /* Makes the record if there is none. NULL for a device that is not watched. */
 Card *cards_of_device(Daemon *daemon, const Device *device);
 /* NULL if there is no record. */

@@ -64,6 +64,12 @@ bool client_slots(Client *client, AdList *slots, Error *error);
  * `notes` gets what is wrong with the machine as a whole, such as a broken driver. */
 bool client_gpus(Client *client, AdList *gpus, StrList *notes, Error *error);
 
+/* An ad for each user who has a selected job in the queue, or has ever run one. Beside Owner, it
+ * counts those jobs as Idle, Running, Held and, if they are over but still there, Succeeded and
+ * Failed. GpuSeconds is of all that the user has ever run. `driver_failed` may be NULL. */
+bool client_tally(Client *client, const Selection *selection, AdList *users, bool *driver_failed,
+                  Error *error);
+
 /* A submission takes two steps, since its files name their own cluster. A reserved id that is
  * not submitted is given back when the client closes. */
 bool client_reserve_cluster(Client *client, int *cluster_id, Error *error);

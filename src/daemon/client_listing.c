@@ -137,15 +137,20 @@ bool client_each_job(Client *client, const Selection *selection, unsigned scope,
     return listed;
 }
 
-static bool fetch_ads(Client *client, const char *name, AdList *ads, StrList *notes, Error *error)
+static bool read_ads(const Message *reply, AdList *ads, Error *error)
 {
-    AUTO(Message) reply = {0};
-    if (!client_call(client, name, NULL, &reply, error))
-        return false;
-    for (Field field = {0}; message_next(&reply, &field);)
+    for (Field field = {0}; message_next(reply, &field);)
         if (text_equal(field.name, "ad") &&
             !(*PUSH(ads->items, ads->count) = ad_parse(field.value, error)))
             return error_wrap(error, "the daemon's reply");
+    return true;
+}
+
+static bool fetch_ads(Client *client, const char *name, AdList *ads, StrList *notes, Error *error)
+{
+    AUTO(Message) reply = {0};
+    if (!client_call(client, name, NULL, &reply, error) || !read_ads(&reply, ads, error))
+        return false;
     if (notes)
         message_get_list(&reply, "note", notes);
     return true;
@@ -159,4 +164,17 @@ bool client_slots(Client *client, AdList *slots, Error *error)
 bool client_gpus(Client *client, AdList *gpus, StrList *notes, Error *error)
 {
     return fetch_ads(client, REQUEST_GPUS, gpus, notes, error);
+}
+
+bool client_tally(Client *client, const Selection *selection, AdList *users, bool *driver_failed,
+                  Error *error)
+{
+    AUTO(Message) request = {0};
+    AUTO(Message) reply = {0};
+    selection_write(selection, &request);
+    if (!client_call(client, REQUEST_TALLY, &request, &reply, error))
+        return false;
+    if (driver_failed)
+        *driver_failed = message_get_int(&reply, "driver_failed", 0);
+    return read_ads(&reply, users, error);
 }

@@ -62,6 +62,7 @@ static void note_fault(Daemon *daemon, const Device *device, const WatchEvent *e
         card->heard_from = true;
         card->struck_while_probing = card->probing;
         card->unreachable |= event->kind == WATCH_CARD_FAULT || event->kind == WATCH_DRIVER_FAULT;
+        card->driver_failed |= event->kind == WATCH_DRIVER_FAULT;
         card->probe_ms = clock_ms() + interval_of(daemon);
         free(TAKE(card->intruders));
         for (size_t j = 0; struck && j < daemon->run_count; j++)
@@ -91,7 +92,7 @@ static void note_reachable(Daemon *daemon, const Device *device, Card *card)
         card->probe_ms = clock_ms();
     if (device->problem && (card->unreachable || !card->heard_from))
         node_rescan(daemon);
-    card->unreachable = false;
+    card->unreachable = card->driver_failed = false;
     card->heard_from = true;
     /* No context can be made on the card itself. Each of its slices has its own record. */
     if (device->kind == DEVICE_MIG_PARENT)
@@ -100,10 +101,7 @@ static void note_reachable(Daemon *daemon, const Device *device, Card *card)
 
 static void take_event(Daemon *daemon, WatchEvent *event)
 {
-    const Device *device = NULL;
-    for (size_t i = 0; !device && i < devices_of(daemon)->count; i++)
-        if (device_same(&devices_of(daemon)->items[i], &event->device))
-            device = &devices_of(daemon)->items[i];
+    const Device *device = device_set_find(devices_of(daemon), &event->device);
     Card *card = device ? cards_of_device(daemon, device) : NULL;
     if (!card)
         return;

@@ -11,6 +11,7 @@ struct Node {
     Machine *machine; /* without GPUs until the first scan is in */
     LaunchSettings *launch;
     int64_t scans_done;
+    bool scan_failed; /* in the latest, a whole driver or inventory program did */
 
     /* Private: */
     Task *scan;

@@ -15,6 +15,7 @@ enum { PROTOCOL_VERSION = 1 };
 #define REQUEST_HISTORY "history"
 #define REQUEST_SLOTS "slots"
 #define REQUEST_GPUS "gpus"
+#define REQUEST_TALLY "tally"
 #define REQUEST_CONTROL "control"
 #define REQUEST_WAIT "wait"
 #define REQUEST_SERVICE "service"

@@ -12,6 +12,7 @@
 #include "daemon/privacy.h"
 #include "daemon/protocol.h"
 #include "daemon/service.h"
+#include "daemon/tally.h"
 
 enum { CONTROL_AT_A_STRETCH_US = 200000 };
 
@@ -170,6 +171,7 @@ static const struct {
     {REQUEST_HISTORY, listings_history},
     {REQUEST_SLOTS, listings_slots},
     {REQUEST_GPUS, listings_gpus},
+    {REQUEST_TALLY, tally_answer},
     {REQUEST_CONTROL, handle_control},
     {REQUEST_WAIT, handle_wait},
     {REQUEST_SERVICE, service_change, "take a card out of service or put it back"},

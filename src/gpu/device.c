@@ -245,6 +245,14 @@ void device_set_add_all(DeviceSet *set, const DeviceSet *more)
         device_set_add_copy(set, &more->items[i]);
 }
 
+Device *device_set_find(const DeviceSet *set, const Device *device)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (device_same(&set->items[i], device))
+            return &set->items[i];
+    return NULL;
+}
+
 bool device_set_has_vendor(const DeviceSet *set, Vendor vendor)
 {
     for (size_t i = 0; i < set->count; i++)

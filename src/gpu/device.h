@@ -123,6 +123,8 @@ Device *device_set_add_copy(DeviceSet *set, const Device *device);
 void device_set_add_all(DeviceSet *set, const DeviceSet *more);
 /* Adds every device that is encoded in the message. */
 void device_set_decode(DeviceSet *set, const Message *message);
+/* The set's record of the same device, or NULL. */
+Device *device_set_find(const DeviceSet *set, const Device *device);
 bool device_set_has_vendor(const DeviceSet *set, Vendor vendor);
 void device_set_clear(DeviceSet *set);
 DEFINE_AUTO(DeviceSet, device_set_clear)

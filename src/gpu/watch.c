@@ -27,6 +27,13 @@ WatchSettings watch_default_settings(void)
                            .harmless_xids = WATCH_HARMLESS_XIDS};
 }
 
+/* An NVIDIA card without nvidia-smi's index was found through CUDA, where NVML is missing. */
+bool device_is_watched(const Device *device)
+{
+    return device && !device->simulated && device->vendor != VENDOR_OPENCL &&
+           (device->smi_index != DEVICE_UNKNOWN || device->problem);
+}
+
 static bool check_settings(const WatchSettings *settings, Error *error)
 {
     const int64_t times[] = {settings->interval_ms, settings->timeout_ms, settings->retry_ms,
@@ -86,14 +93,6 @@ int watch_fd(const Watch *watch)
     return watch->fd;
 }
 
-static bool is_among(const Device *device, const DeviceSet *set)
-{
-    for (size_t i = 0; set && i < set->count; i++)
-        if (device_same(device, &set->items[i]))
-            return true;
-    return false;
-}
-
 bool watch_follow(Watch *watch, const DeviceSet *devices, const DeviceSet *let_go, Error *error)
 {
     AUTO(Message) request = {0};
@@ -101,7 +100,7 @@ bool watch_follow(Watch *watch, const DeviceSet *devices, const DeviceSet *let_g
     for (size_t i = 0; i < devices->count; i++) {
         const Device *device = &devices->items[i];
         /* A slice is followed through its card, which must know of it. */
-        if (device->kind == DEVICE_MIG || !is_among(device, let_go))
+        if (device->kind == DEVICE_MIG || !let_go || !device_set_find(let_go, device))
             device_encode(device, &request);
     }
     return send_request(watch, &request, error);

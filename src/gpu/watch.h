@@ -67,6 +67,8 @@ typedef enum { WATCH_NEXT_EVENT, WATCH_NEXT_NOTHING, WATCH_NEXT_ENDED } WatchNex
 
 typedef struct Watch Watch;
 
+/* Whether the watcher follows it. Others are always taken to be sound and free. */
+bool device_is_watched(const Device *device);
 WatchSettings watch_default_settings(void);
 /* Starts the watcher process in this process's environment, following no card yet. */
 Watch *watch_start(const WatchSettings *settings, Error *error);

@@ -11,14 +11,6 @@ struct Ward {
     int64_t probe_ms;
 };
 
-static Device *find_device(const DeviceSet *set, const Device *device)
-{
-    for (size_t i = 0; i < set->count; i++)
-        if (device_same(&set->items[i], device))
-            return &set->items[i];
-    return NULL;
-}
-
 static Ward *ward_of(const Warden *warden, const Device *device)
 {
     return &warden->wards[device - warden->roster.devices.items];
@@ -58,7 +50,7 @@ static void renew_roster(Roster *roster, const Report *report)
     roster->devices = (DeviceSet){0};
     device_set_add_all(&roster->devices, &report->devices);
     for (const Device *old = before.items; old < before.items + before.count; old++) {
-        Device *device = find_device(&roster->devices, old);
+        Device *device = device_set_find(&roster->devices, old);
         if (!device && report->errors.count)
             device_set_add_copy(&roster->devices, old);
         else if (device && device->problem)
@@ -77,14 +69,14 @@ static void take_report(void *context, const Report *report)
     if (!warden->wards)
         renew_roster(&warden->roster, report);
     for (size_t i = 0; i < report->devices.count; i++)
-        if (!find_device(known, &report->devices.items[i]))
+        if (!device_set_find(known, &report->devices.items[i]))
             device_set_add_copy(known, &report->devices.items[i]);
     warden->wards = xrealloc(warden->wards, known->count + 1, sizeof(Ward));
     for (size_t i = warded; i < known->count; i++)
         warden->wards[i] = (Ward){0};
 
     for (size_t i = 0; i < known->count; i++) {
-        const Device *found = find_device(&report->devices, &known->items[i]);
+        const Device *found = device_set_find(&report->devices, &known->items[i]);
         if (!found || found->problem)
             note_fault(warden, &known->items[i],
                        found ? found->problem : "the driver no longer lists it", true);
@@ -98,7 +90,7 @@ static void take_report(void *context, const Report *report)
 static void take_event(void *context, const WatchEvent *event)
 {
     Warden *warden = context;
-    Device *device = find_device(&warden->roster.devices, &event->device);
+    Device *device = device_set_find(&warden->roster.devices, &event->device);
     if (!device)
         return;
     Ward *ward = ward_of(warden, device);
