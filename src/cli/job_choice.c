@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/user.h"
+#include "cli/job_list.h"
 
 enum { OPTION_ALL = OPTION_CONSTRAINT + 1, OPTION_BATCH_NAME };
 
@@ -140,17 +141,10 @@ bool job_choice_each(JobChoice *choice, Client *client, unsigned scope, JobVisit
     return client_each_job(client, &choice->selection, scope, visit_if_chosen, &pass, error);
 }
 
-static bool keep(Ad *job, void *context)
-{
-    AdList *jobs = context;
-    *PUSH(jobs->items, jobs->count) = ad_ref(job);
-    return true;
-}
-
 bool job_choice_collect(JobChoice *choice, Client *client, unsigned scope, AdList *jobs,
                         Error *error)
 {
-    return job_choice_each(choice, client, scope, keep, jobs, error);
+    return job_choice_each(choice, client, scope, job_list_keep, jobs, error);
 }
 
 static bool note_one(Ad *job, void *context)

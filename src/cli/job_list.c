@@ -13,6 +13,13 @@ static int compare_jobs(const void *a, const void *b)
     return compare_id_to_job(&id, b);
 }
 
+bool job_list_keep(Ad *job, void *context)
+{
+    AdList *jobs = context;
+    *PUSH(jobs->items, jobs->count) = ad_ref(job);
+    return true;
+}
+
 void job_list_sort(AdList *jobs)
 {
     if (jobs->count)
@@ -28,8 +35,29 @@ bool job_list_find(const AdList *sorted, JobId id, size_t *index)
     return found != NULL;
 }
 
-void job_add_to_selection(const Ad *job, Selection *selection)
+static JobRange *last_range_of(const Selection *selection)
 {
-    const JobId id = job_id_of(job);
-    selection_add(selection, (JobRange){(int)id.cluster, (int)id.cluster, (int)id.proc});
+    return selection->range_count ? &selection->ranges[selection->range_count - 1] : NULL;
+}
+
+void job_add_to_selection(JobId id, Selection *selection)
+{
+    JobRange *last = last_range_of(selection);
+    if (last && last->first_cluster == id.cluster && last->proc != EVERY_PROC &&
+        last->proc + last->more_procs == id.proc - 1)
+        last->more_procs++;
+    else
+        selection_add(selection, (JobRange){(int)id.cluster, (int)id.cluster, (int)id.proc});
+}
+
+void job_list_select_clusters(const AdList *sorted, Selection *clusters)
+{
+    for (size_t i = 0; i < sorted->count; i++) {
+        const int cluster = (int)job_id_of(sorted->items[i]).cluster;
+        JobRange *last = last_range_of(clusters);
+        if (last && cluster - 1 <= last->last_cluster)
+            last->last_cluster = cluster;
+        else
+            selection_add(clusters, (JobRange){cluster, cluster, EVERY_PROC});
+    }
 }

@@ -83,7 +83,7 @@ static bool copy_so_far(Streams *streams, Error *error)
 static bool follow(Streams *streams, Client *client, Error *error)
 {
     AUTO(Selection) selection = {0};
-    job_add_to_selection(streams->job, &selection);
+    job_add_to_selection(job_id_of(streams->job), &selection);
     for (bool finished = false; !finished;) {
         if (job_status_of(streams->job) == JOB_RUNNING && !copy_so_far(streams, error))
             return false;

@@ -6,6 +6,7 @@
 #include "cli/job_choice.h"
 #include "cli/job_list.h"
 #include "cli/job_text.h"
+#include "cli/wait_progress.h"
 
 enum { TIMEOUT = 1 };
 
@@ -21,6 +22,7 @@ static const Option options[] = {
 typedef struct {
     JobChoice choice;
     unsigned scope;
+    int64_t began_ms;
     AdList jobs;   /* in the order of their ids */
     AdList latest; /* each of them as last seen, or NULL where it was not found */
 } Watch;
@@ -74,30 +76,41 @@ static bool note_latest(Ad *job, void *context)
 static bool look(Watch *watch, Client *client, Error *error)
 {
     AUTO(Selection) clusters = {0};
-    for (size_t i = 0; i < watch->jobs.count; i++) {
-        const int cluster = (int)job_id_of(watch->jobs.items[i]).cluster;
-        JobRange *last = i ? &clusters.ranges[clusters.range_count - 1] : NULL;
-        if (last && cluster - 1 <= last->last_cluster)
-            last->last_cluster = cluster;
-        else
-            selection_add(&clusters, (JobRange){cluster, cluster, EVERY_PROC});
-    }
+    job_list_select_clusters(&watch->jobs, &clusters);
     ad_list_clear(&watch->latest);
     watch->latest = (AdList){xcalloc(watch->jobs.count, sizeof(Ad *)), watch->jobs.count};
     return client_each_job(client, &clusters, JOBS_QUEUED | JOBS_ENDED | JOBS_WITH_REASONS,
                            note_latest, watch, error);
 }
 
+static bool wait_for_some(const Selection *some, Client *client, WaitProgress *progress,
+                          int64_t deadline_ms, bool *finished, Error *error)
+{
+    for (;;) {
+        const int64_t due_ms = wait_progress_due(progress);
+        if (!client_wait(client, some, due_ms < deadline_ms ? due_ms : deadline_ms, finished,
+                         error))
+            return false;
+        if (*finished || deadline_ms <= due_ms)
+            return true;
+        wait_progress_show(progress, client);
+    }
+}
+
 /* From the last job back, since those before it have mostly ended by then. */
 static bool wait_for_each(const Watch *watch, Client *client, int64_t deadline_ms, bool *finished,
                           Error *error)
 {
+    AUTO(Selection) all = {0};
+    for (size_t i = 0; i < watch->jobs.count; i++)
+        job_add_to_selection(job_id_of(watch->jobs.items[i]), &all);
+    OWNED(WaitProgress) *progress = wait_progress_new(&watch->jobs, &all, watch->began_ms);
     *finished = true;
-    for (size_t left = watch->jobs.count; left && *finished;) {
-        AUTO(Selection) some = {0};
-        while (left && some.range_count < RANGES_PER_WAIT)
-            job_add_to_selection(watch->jobs.items[--left], &some);
-        if (!client_wait(client, &some, deadline_ms, finished, error))
+    for (size_t left = all.range_count; left && *finished;) {
+        const size_t count = left < RANGES_PER_WAIT ? left : RANGES_PER_WAIT;
+        left -= count;
+        if (!wait_for_some(&(Selection){all.ranges + left, count}, client, progress, deadline_ms,
+                           finished, error))
             return false;
     }
     return true;
@@ -169,7 +182,7 @@ static bool read_options(JobChoice *choice, int64_t *deadline_ms, Invocation *in
 
 static int run(Invocation *invocation, Error *error)
 {
-    AUTO(Watch) watch = {0};
+    AUTO(Watch) watch = {.began_ms = clock_ms()};
     int64_t deadline_ms = NO_DEADLINE;
     if (!read_options(&watch.choice, &deadline_ms, invocation, error))
         return EXIT_FAILURE;

@@ -1,0 +1,172 @@
+#include "cli/wait_progress.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/cells.h"
+#include "cli/job_list.h"
+
+#define ERASE_LINE "\r\033[K"
+
+/* Counting rests this many times as long as it took, so it takes little from a busy machine. */
+enum { FIRST_SHOWN_MS = 250, SECOND_MS = 1000, REST_PER_WORK = 50 };
+
+typedef struct {
+    size_t done, failed, running, waiting;
+} Counts;
+
+struct WaitProgress {
+    const AdList *jobs;
+    const Selection *selection;
+    Selection clusters;
+    bool *in_history; /* for each job, whether it has been counted there */
+    Counts ended;
+    Counts queued;
+    int64_t began_ms;
+    int64_t due_ms;
+    int64_t count_at_ms;
+};
+
+static const int fatal_signals[] = {SIGINT, SIGTERM, SIGQUIT};
+
+static volatile sig_atomic_t line_is_drawn;
+
+/* What `allot wait &` wrote would land on the shell's prompt. */
+static bool is_in_background(void)
+{
+    const pid_t foreground = tcgetpgrp(STDERR_FILENO);
+    return foreground > 0 && foreground != getpgrp();
+}
+
+static void erase_line(void)
+{
+    if (line_is_drawn && !is_in_background())
+        fd_write_all(STDERR_FILENO, ERASE_LINE, sizeof ERASE_LINE - 1);
+    line_is_drawn = false;
+}
+
+static void erase_and_die(int number)
+{
+    erase_line();
+    raise(number);
+}
+
+static void erase_on_signals(void)
+{
+    const struct sigaction action = {.sa_handler = erase_and_die, .sa_flags = (int)SA_RESETHAND};
+    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
+        struct sigaction present;
+        if (sigaction(fatal_signals[i], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+            sigaction(fatal_signals[i], &action, NULL);
+    }
+}
+
+WaitProgress *wait_progress_new(const AdList *jobs, const Selection *selection, int64_t began_ms)
+{
+    WaitProgress *progress = NEW(WaitProgress);
+    *progress = (WaitProgress){jobs, selection, .began_ms = began_ms, .due_ms = NO_DEADLINE};
+    if (!isatty(STDERR_FILENO) || text_equal(getenv("TERM"), "dumb"))
+        return progress;
+    job_list_select_clusters(jobs, &progress->clusters);
+    progress->in_history = xcalloc(jobs->count, sizeof(bool));
+    progress->due_ms = clock_ms() + FIRST_SHOWN_MS;
+    erase_on_signals();
+    return progress;
+}
+
+void wait_progress_end(WaitProgress *progress)
+{
+    erase_line();
+    selection_clear(&progress->clusters);
+    free(progress->in_history);
+    free(progress);
+}
+
+int64_t wait_progress_due(const WaitProgress *progress)
+{
+    return progress->due_ms;
+}
+
+/* The history comes latest first, so all beyond a job that has been counted have been too. */
+static bool count_ended(Ad *job, void *context)
+{
+    WaitProgress *progress = context;
+    size_t index;
+    if (!job_list_find(progress->jobs, job_id_of(job), &index))
+        return true;
+    if (progress->in_history[index])
+        return false;
+    progress->in_history[index] = true;
+    ++*(job_succeeded(job) ? &progress->ended.done : &progress->ended.failed);
+    return true;
+}
+
+static bool count_queued(WaitProgress *progress, Client *client)
+{
+    AUTO(AdList) users = {0};
+    if (!client_tally(client, progress->selection, &users, NULL, NULL))
+        return false;
+    Counts *counts = &progress->queued;
+    *counts = (Counts){0};
+    for (size_t i = 0; i < users.count; i++) {
+        const Ad *user = users.items[i];
+        counts->done += (size_t)ad_int(user, "Succeeded", 0);
+        counts->failed += (size_t)(ad_int(user, "Failed", 0) + ad_int(user, "Held", 0));
+        counts->running += (size_t)ad_int(user, "Running", 0);
+        counts->waiting += (size_t)ad_int(user, "Idle", 0);
+    }
+    return true;
+}
+
+static size_t sum_of(Counts counts)
+{
+    return counts.done + counts.failed + counts.running + counts.waiting;
+}
+
+/* The queue is counted last, so that a job that ends meanwhile is not counted twice. */
+static bool count(WaitProgress *progress, Client *client)
+{
+    return count_queued(progress, client) &&
+           (sum_of(progress->queued) + sum_of(progress->ended) == progress->jobs->count ||
+            (client_each_job(client, &progress->clusters, JOBS_ENDED, count_ended, progress,
+                             NULL) &&
+             count_queued(progress, client)));
+}
+
+static void draw(const WaitProgress *progress)
+{
+    const Counts *ended = &progress->ended, *queued = &progress->queued;
+    AUTO_FREE char *elapsed = cell_duration((clock_ms() - progress->began_ms) / SECOND_MS);
+    AUTO(Buf) line = {0};
+    buf_addf(&line, "\r%zu done, %zu failed, %zu running, %zu waiting, %s elapsed",
+             ended->done + queued->done, ended->failed + queued->failed, queued->running,
+             queued->waiting, elapsed);
+    /* A line that wrapped could not be drawn over. */
+    struct winsize size;
+    if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col && line.length > size.ws_col)
+        buf_truncate(&line, size.ws_col);
+    buf_add(&line, ERASE_LINE + strlen("\r"));
+    line_is_drawn = true;
+    fd_write_all(STDERR_FILENO, line.data, line.length);
+}
+
+void wait_progress_show(WaitProgress *progress, Client *client)
+{
+    const int64_t start_ms = clock_ms();
+    progress->due_ms = start_ms + SECOND_MS - (start_ms - progress->began_ms) % SECOND_MS;
+    if (is_in_background())
+        return;
+    if (start_ms >= progress->count_at_ms) {
+        /* If the daemon is really out of reach, the wait itself will say so. */
+        if (!count(progress, client))
+            return;
+        progress->count_at_ms = start_ms + REST_PER_WORK * (clock_ms() - start_ms);
+    }
+    draw(progress);
+}

@@ -1,0 +1,16 @@
+/* The line on which `allot wait` counts its jobs, where standard error is a terminal. */
+#pragma once
+
+#include "daemon/client.h"
+
+typedef struct WaitProgress WaitProgress;
+
+/* It borrows the sorted jobs, and the selection of just those. */
+WaitProgress *wait_progress_new(const AdList *jobs, const Selection *selection, int64_t began_ms);
+/* Takes the line off the terminal. */
+void wait_progress_end(WaitProgress *progress);
+DEFINE_OWNED(WaitProgress, wait_progress_end)
+
+/* When to show it next; NO_DEADLINE without a terminal. */
+int64_t wait_progress_due(const WaitProgress *progress);
+void wait_progress_show(WaitProgress *progress, Client *client);
