@@ -31,6 +31,7 @@
     X(status) \
     X(offline) \
     X(online) \
+    X(metrics) \
     X(discover) \
     \
     /* HTCondor */ \

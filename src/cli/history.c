@@ -87,11 +87,11 @@ static int run(Invocation *invocation, Error *error)
 const Command command_history = {
     .name = "history",
     .condor_name = "condor_history",
-    .summary = "List the jobs that have ended, the latest first",
+    .summary = "List the jobs that have ended, and what each user's have used",
     .usage = "[JOB...] [OPTIONS]",
     .details = JOB_CHOICE_HELP,
     .example = "allot history -limit 10\n"
-               "allot history -totals -constraint 'QDate > time() - 7 * 86400'\n"
+               "allot history -totals -constraint 'EnteredCurrentStatus > time() - 86400'\n"
                "allot history last -af ExitCode",
     .options = {options, job_choice_options, query_options},
     .run = run,

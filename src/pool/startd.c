@@ -23,19 +23,32 @@ static bool ask(const char *const *argv, int errors_fd, StrList *lines, Error *e
     return true;
 }
 
+static bool locate(Startd *startd, const char *config_val, bool with_folder)
+{
+    enum { PATHS = 3 };
+    const char *argv[] = {
+        config_val, "BIN", "SBIN", "STARTD_ADDRESS_FILE", with_folder ? STARTD_FOLDER_KNOB : NULL,
+        NULL};
+    AUTO(StrList) values = {0};
+    if (!ask(argv, -1, &values, NULL) || values.count != (size_t)PATHS + with_folder)
+        return false;
+    *startd = (Startd){.status_program = path_join(values.items[0], "condor_status"),
+                       .reconfig_program = path_join(values.items[1], "condor_reconfig"),
+                       .address_file = xstrdup(values.items[2]),
+                       .folder = with_folder ? xstrdup(values.items[PATHS]) : NULL};
+    return true;
+}
+
 bool startd_find(Startd *startd, const char *config_val, Error *error)
 {
-    const char *argv[] = {config_val, STARTD_FOLDER_KNOB,    "BIN",
-                          "SBIN",     "STARTD_ADDRESS_FILE", NULL};
-    AUTO(StrList) values = {0};
-    if (!ask(argv, -1, &values, NULL) || values.count != COUNT_OF(argv) - 2)
-        return error_set(error, "%s does not know " STARTD_FOLDER_KNOB " (see `allot pool-config`)",
-                         config_val);
-    *startd = (Startd){.folder = xstrdup(values.items[0]),
-                       .status_program = path_join(values.items[1], "condor_status"),
-                       .reconfig_program = path_join(values.items[2], "condor_reconfig"),
-                       .address_file = xstrdup(values.items[3])};
-    return true;
+    return locate(startd, config_val, true) ||
+           error_set(error, "%s does not know " STARTD_FOLDER_KNOB " (see `allot pool-config`)",
+                     config_val);
+}
+
+bool startd_find_any(Startd *startd, const char *config_val)
+{
+    return locate(startd, config_val, true) || locate(startd, config_val, false);
 }
 
 static void add_ids(StrList *ids, const char *text)
@@ -47,6 +60,39 @@ static void add_ids(StrList *ids, const char *text)
             strlist_add(ids, words.items[i]);
 }
 
+static void add_holdings(StartdView *view, const char *assigned, const char *job, const char *owner)
+{
+    AUTO(StrList) ids = {0};
+    add_ids(&ids, assigned);
+    for (size_t i = 0; i < ids.count; i++)
+        *PUSH(view->holdings, view->holding_count) = (StartdHolding){
+            xstrdup(ids.items[i]), xstrdup(job), xstrndup(owner, strcspn(owner, "@"))};
+}
+
+/* A slot's job and owner come before its GPUs. */
+static void read_slots(StartdView *view, const StrList *lines)
+{
+    const char *job = "undefined", *owner = "";
+    for (size_t i = 0; i < lines->count; i++) {
+        const char *line = lines->items[i], *value;
+        if ((value = text_after(line, "JobId ="))) {
+            job = text_skip_blanks(value);
+        } else if ((value = text_after(line, "RemoteOwner ="))) {
+            owner = text_skip_blanks(value);
+        } else if ((value = text_after(line, "AssignedGPUs ="))) {
+            add_ids(&view->ids, value);
+            if (!text_equal(job, "undefined"))
+                add_holdings(view, value, job, owner);
+        } else if ((value = text_after(line, "OfflineGPUs ="))) {
+            add_ids(&view->ids, value);
+            add_ids(&view->offline, value);
+        } else if ((value = text_after(line, STARTD_LIST_ATTRIBUTE " =")) && !view->list) {
+            view->list = xstrdup(text_skip_blanks(value));
+        }
+    }
+    strlist_sort(&view->ids);
+}
+
 /* By its address, so that it needs no collector and is never out of date. */
 bool startd_look(const Startd *startd, StartdView *view, Error *error)
 {
@@ -54,25 +100,21 @@ bool startd_look(const Startd *startd, StartdView *view, Error *error)
     if (!file_read(startd->address_file, &file, TOOL_LIMIT, error))
         return error_wrap(error, "the startd is not running");
     AUTO_FREE char *address = xstrndup(buf_text(&file), strcspn(buf_text(&file), "\n"));
-    const char *argv[] = {
-        startd->status_program, "-direct", address, "-af:ln", "AssignedGPUs", "OfflineGPUs",
-        STARTD_LIST_ATTRIBUTE,  NULL};
+    const char *argv[] = {startd->status_program,
+                          "-direct",
+                          address,
+                          "-af:ln",
+                          "JobId",
+                          "RemoteOwner",
+                          "AssignedGPUs",
+                          "OfflineGPUs",
+                          STARTD_LIST_ATTRIBUTE,
+                          NULL};
     AUTO(StrList) lines = {0};
     if (!ask(argv, STDERR_FILENO, &lines, error))
         return false;
     startd_view_clear(view);
-    for (size_t i = 0; i < lines.count; i++) {
-        const char *assigned = text_after(lines.items[i], "AssignedGPUs =");
-        const char *offline = text_after(lines.items[i], "OfflineGPUs =");
-        const char *list = text_after(lines.items[i], STARTD_LIST_ATTRIBUTE " =");
-        if (assigned || offline)
-            add_ids(&view->ids, assigned ? assigned : offline);
-        if (offline)
-            add_ids(&view->offline, offline);
-        if (list && !view->list)
-            view->list = xstrdup(text_skip_blanks(list));
-    }
-    strlist_sort(&view->ids);
+    read_slots(view, &lines);
     return view->list || error_set(error, "the startd shows no slot");
 }
 
@@ -118,5 +160,12 @@ void startd_view_clear(StartdView *view)
 {
     strlist_clear(&view->ids);
     strlist_clear(&view->offline);
-    free(TAKE(view->list));
+    free(view->list);
+    for (size_t i = 0; i < view->holding_count; i++) {
+        free(view->holdings[i].gpu);
+        free(view->holdings[i].job);
+        free(view->holdings[i].owner);
+    }
+    free(view->holdings);
+    *view = (StartdView){0};
 }

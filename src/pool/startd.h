@@ -11,21 +11,32 @@
 
 /* It owns its strings. */
 typedef struct {
-    char *folder; /* of the roster */
+    char *folder; /* of the roster; NULL on a node without the health part */
     char *status_program;
     char *reconfig_program;
     char *address_file;
 } Startd;
+
+/* A running job, and one of its GPUs. */
+typedef struct {
+    char *gpu;
+    char *job;
+    char *owner; /* without the domain */
+} StartdHolding;
 
 /* What its slots' ads say. {0} is an empty one. */
 typedef struct {
     StrList ids; /* every GPU id, sorted, in the site's form and in each spelling */
     StrList offline;
     char *list; /* STARTD_LIST_ATTRIBUTE */
+    StartdHolding *holdings;
+    size_t holding_count;
 } StartdView;
 
 /* Asks that condor_config_val. Fails, printing nothing, on a node without the health part. */
 bool startd_find(Startd *startd, const char *config_val, Error *error);
+/* The same for a node with or without it. */
+bool startd_find_any(Startd *startd, const char *config_val);
 /* Each replaces the view. */
 bool startd_look(const Startd *startd, StartdView *view, Error *error);
 /* Unless the startd has the roster's list already, reconfigures it and waits until it has. */

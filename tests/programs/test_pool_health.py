@@ -9,7 +9,7 @@ from support.allot import eventually, write_program
 A, B = "GPU-a1b2c3d4", "GPU-b5e6f7a8"
 GATE = "START = ($(START)) && (TARGET.RequestGPUs ?: 0) == 0\n"
 TOOLS = {
-    "condor_config_val": 'printf "%s\\n" "$here/roster" "$here" "$here" "$here/address"',
+    "condor_config_val": 'printf "%s\\n" "$here" "$here" "$here/address" "$here/roster"',
     "condor_reconfig": """test ! -e "$here/refuse" || exit 1
         "$health" --list "$here/roster" >"$here/draft.$$"
         mv "$here/draft.$$" "$here/read" """,

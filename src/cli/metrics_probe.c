@@ -1,0 +1,172 @@
+#include "cli/metrics_probe.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/environment.h"
+#include "base/quantity.h"
+#include "cli/command.h"
+#include "daemon/settings.h"
+#include "gpu/id.h"
+#include "gpu/watch_once.h"
+#include "pool/roster.h"
+
+typedef struct {
+    Report report;
+    StartdView view;
+    Roster roster; /* empty without the health part */
+    bool in_pool;
+} Findings;
+
+static void findings_clear(Findings *findings)
+{
+    report_clear(&findings->report);
+    startd_view_clear(&findings->view);
+    roster_clear(&findings->roster);
+}
+DEFINE_AUTO(Findings, findings_clear)
+
+static bool has_an_index(const StrList *ids)
+{
+    Id id;
+    for (size_t i = 0; i < ids->count; i++)
+        if (id_parse(ids->items[i], &id) && id.form == ID_CUDA_INDEX)
+            return true;
+    return false;
+}
+
+/* Only under -by-index is CUDA asked how it numbers unlike cards. */
+static bool discover_cards(Findings *findings, const Settings *settings)
+{
+    AUTO(StrList) flags = {0};
+    if (!findings->in_pool)
+        strlist_add_all(&flags, &settings->discovery_flags);
+    else if (has_an_index(&findings->view.ids))
+        strlist_add(&flags, "-by-index");
+    AUTO_FREE char *seconds = xasprintf("%" PRId64, settings->probe_seconds);
+    setenv(PROBE_TIMEOUT_VARIABLE, seconds, 1);
+    Report *report = &findings->report;
+    Error error;
+    if (!report_gather(report, &flags, &error))
+        strlist_add(&report->errors, error.message);
+    for (size_t i = 0; i < report->errors.count; i++)
+        command_warn("%s", report->errors.items[i]);
+    return !report->errors.count;
+}
+
+/* A card that the driver no longer lists must not just vanish from the graphs. */
+static void add_missing_cards(DeviceSet *devices, const DeviceSet *known)
+{
+    for (size_t i = 0; i < known->count; i++) {
+        Device *device = device_set_find(devices, &known->items[i]);
+        if (device) {
+            if (device->problem)
+                device_fill_in(device, &known->items[i]);
+        } else if (!(device = device_set_add_copy(devices, &known->items[i]))->problem) {
+            device->problem = xstrdup("the driver no longer lists it");
+        }
+    }
+}
+
+/* The health job's record keeps the index that a card had when the startd named it. */
+static bool is_named(const Findings *findings, const Device *device, const char *id)
+{
+    const Device *named = id_resolve(&findings->roster.devices, id, NULL);
+    named = named ? named : id_resolve(&findings->report.devices, id, NULL);
+    return named && device_same(named, device);
+}
+
+static bool is_among(const Findings *findings, const Device *device, const StrList *ids)
+{
+    for (size_t i = 0; i < ids->count; i++)
+        if (is_named(findings, device, ids->items[i]))
+            return true;
+    return false;
+}
+
+static bool add_holders(MetricsFacts *facts, const Findings *findings, const Device *device,
+                        const char *id)
+{
+    const size_t before = facts->holders.count;
+    for (size_t i = 0; i < findings->view.holding_count; i++) {
+        const StartdHolding *holding = &findings->view.holdings[i];
+        if (is_named(findings, device, holding->gpu))
+            metrics_facts_add_holder(facts, id, holding->job, holding->owner);
+    }
+    return facts->holders.count > before;
+}
+
+/* NULL for a sound card that no scheduler has spoken of. */
+static const char *state_of(const Findings *findings, const Device *device, bool has_jobs)
+{
+    const Device *known = device_set_find(&findings->roster.devices, device);
+    AUTO_FREE char *reason = known ? roster_reason(&findings->roster, known) : NULL;
+    if (device->problem || reason || is_among(findings, device, &findings->view.offline))
+        return "Offline";
+    if (has_jobs)
+        return "Busy";
+    return is_among(findings, device, &findings->view.ids) ? "Free" : NULL;
+}
+
+static void set_known(Ad *ad, const char *name, int64_t value, int64_t unit)
+{
+    if (value != DEVICE_UNKNOWN)
+        ad_set_int(ad, name, value / unit);
+}
+
+static void add_gpu(MetricsFacts *facts, const Findings *findings, const Device *device)
+{
+    const DeviceProperties *properties = &device->properties;
+    /* In a pool it is the same whichever form the site advertises, and while the startd is down. */
+    AUTO_FREE char *id = device->id && !findings->in_pool ? xstrdup(device->id)
+                         : device->uuid || !device->bus_id
+                             ? id_print(&findings->report.devices, device, ID_STYLE_SHORT_UUID)
+                             : xstrdup(device->bus_id);
+    const char *state = state_of(findings, device, add_holders(facts, findings, device, id));
+    Ad *ad = *PUSH(facts->gpus.items, facts->gpus.count) = ad_new();
+    ad_set_string(ad, "Id", id);
+    if (state)
+        ad_set_string(ad, "State", state);
+    if (properties->name)
+        ad_set_string(ad, "DeviceName", properties->name);
+    ad_set_bool(ad, "Simulated", device->simulated);
+    set_known(ad, "Index", device->smi_index, 1);
+    set_known(ad, "DeviceMemoryMb", properties->memory_bytes, MIB);
+    set_known(ad, "LoadPercent", properties->busy_percent, 1);
+    set_known(ad, "MemoryUsedMb", properties->memory_used_bytes, MIB);
+    set_known(ad, "DieTempC", properties->temperature_celsius, 1);
+}
+
+static void ask_pool(MetricsFacts *facts, Findings *findings, const Startd *startd)
+{
+    Error error;
+    facts->scheduler_answered = startd_look(startd, &findings->view, &error);
+    /* Without the health part, HTCondor's tools may be there only to submit with. */
+    findings->in_pool = facts->scheduler_answered || startd->folder;
+    if (!facts->scheduler_answered && findings->in_pool)
+        command_warn("%s", error.message);
+    if ((findings->roster.folder = startd->folder))
+        roster_load(&findings->roster);
+}
+
+bool metrics_probe(MetricsFacts *facts, const Startd *startd, Error *error)
+{
+    AUTO(StrList) environment = {0};
+    environment_capture(&environment);
+    OWNED(Settings) *settings = settings_load(&environment, NULL, false, error);
+    if (!settings)
+        return false;
+    AUTO(Findings) findings = {0};
+    if (startd)
+        ask_pool(facts, &findings, startd);
+    facts->driver_failed = !discover_cards(&findings, settings);
+    DeviceSet *devices = &findings.report.devices;
+    add_missing_cards(devices, &findings.roster.devices);
+    Error failure;
+    if (!watch_once(devices, &settings->watch, &facts->driver_failed, &failure))
+        command_warn("%s", failure.message);
+    for (const Device *device = devices->items; device < devices->items + devices->count; device++)
+        if (device->id || device->problem || is_among(&findings, device, &findings.view.ids))
+            add_gpu(facts, &findings, device);
+    return true;
+}
