@@ -49,9 +49,8 @@ static void advise_failed(const Ad *job, const char *id, StrList *lines)
         strlist_addf(lines, "`allot logs %s` shows what it printed.", id);
 }
 
-static void advise(const Ad *job, StrList *lines)
+static void advise(const Ad *job, const char *id, StrList *lines)
 {
-    const JobIdText id = job_id_text(job_id_of(job));
     const JobStatus status = job_status_of(job);
     const char *warning = ad_string(job, "AllotWarning", NULL);
     const char *vacated = ad_string(job, "VacateReason", NULL);
@@ -62,11 +61,11 @@ static void advise(const Ad *job, StrList *lines)
     if (status == JOB_RUNNING && ad_get(job, "AssignedGPUs"))
         strlist_addf(lines, "It has %s.", ad_string(job, "AssignedGPUs", ""));
     if (status == JOB_IDLE)
-        advise_waiting(job, id.text, lines);
+        advise_waiting(job, id, lines);
     else if (status == JOB_HELD)
-        advise_held(job, id.text, lines);
+        advise_held(job, id, lines);
     else if (status == JOB_COMPLETED && !job_succeeded(job))
-        advise_failed(job, id.text, lines);
+        advise_failed(job, id, lines);
 }
 
 /* Jobs that follow each other in a cluster, with the same story, get it once. */
@@ -92,7 +91,7 @@ void job_advice_print(const AdList *jobs, size_t width)
         AUTO_FREE char *span = job_text_span(job, jobs->items[first + count - 1]);
         table_print_text(width, "%s %s %s", count > 1 ? "Each of jobs" : "Job", span, state);
         AUTO(StrList) lines = {0};
-        advise(job, &lines);
+        advise(job, span, &lines);
         for (size_t i = 0; i < lines.count; i++)
             table_print_text(width, "%s", lines.items[i]);
     }

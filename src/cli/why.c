@@ -22,7 +22,11 @@ static int run(Invocation *invocation, Error *error)
     job_list_sort(&jobs);
     job_advice_print(&jobs, table_line_width());
     if (!jobs.count)
-        table_print_text(TABLE_UNLIMITED, "No such job is in the queue.");
+        table_print_text(TABLE_UNLIMITED, "%s",
+                         job_choice_is_narrowed(&choice)
+                             ? "No such job is in the queue."
+                             : "You have no job in the queue (`allot why JOB` also explains one "
+                               "that has ended).");
     return EXIT_SUCCESS;
 }
 

@@ -72,7 +72,7 @@ def test_priority_then_age_decides_and_why_gives_the_place(allot_on):
     holder = allot.submit(*gate.words)
     jobs = {name: allot.submit("sh", "-c", f"echo {name} >> order", options=["--priority", number])
             for name, number in [("low", -1), ("old", 0), ("new", 0), ("high", 5)]}
-    assert f"waits for 1 GPU, held by job {holder}" in allot.why(jobs["high"])
+    assert f"is waiting for 1 GPU, held by job {holder}" in allot.why(jobs["high"])
     assert "first in line" in allot.why(jobs["high"])
     assert "number 3 in line" in allot.why(jobs["new"])
     assert "number 4 in line" in allot.why(jobs["low"])
@@ -96,8 +96,14 @@ def test_why_names_the_shortfall_and_what_to_do(allot_on):
     assert allot("condor_q", "-better-analyze", job).stdout.split() == allot.why(job).split()
 
 
+def test_why_advises_on_all_the_jobs_that_it_folds(allot):
+    allot.submit("true", options=["-g", "9", "-queue", "3"])
+    assert "`allot rm 1.0-2`" in allot.why("1")
+
+
 def test_why_tells_of_a_failure(allot):
     job = allot.submit("sh", "-c", "kill -9 $$")
     allot("wait", job, status=1)
     assert "killed by signal 9" in allot.why(job) and f"allot logs {job}" in allot.why(job)
     assert "99" in allot("why", "99", status=1).stderr
+    assert allot("why").stdout.startswith("You have no job in the queue (`allot why JOB` also")
