@@ -10,6 +10,12 @@
 #include "cli/complete.h"
 #include "cli/help.h"
 
+static bool means_help(const char *word)
+{
+    return text_equal(word, "--help") || text_equal(word, "-help") || text_equal(word, "-h") ||
+           text_equal(word, "help");
+}
+
 static int dispatch(char **argv, Error *error)
 {
     Invocation invocation = {.command = command_by_condor_name(path_base(argv[0])),
@@ -27,9 +33,8 @@ static int dispatch(char **argv, Error *error)
         return EXIT_SUCCESS;
     }
 
-    const bool wants_help = text_equal(first, "--help") || text_equal(first, "-help") ||
-                            text_equal(first, "-h") || text_equal(first, "help");
-    if (wants_help && !argv[2]) {
+    const bool wants_help = means_help(first);
+    if (wants_help && (!argv[2] || means_help(argv[2]))) {
         help_print_commands();
         return EXIT_SUCCESS;
     }

@@ -139,7 +139,7 @@ const Command command_run = {
     .usage = "[OPTIONS] COMMAND [ARGUMENT...]",
     .details = "The command has this terminal, folder and environment, and gives its exit status.\n"
                "125 means that allot itself failed.",
-    .example = "allot run python train.py\nallot run -g 2 --min-gpu-memory 40G bash",
+    .example = "allot run python train.py\nallot run -g 2 --min-gpu-memory 20G bash",
     .options = {job_options},
     .run = run,
 };

@@ -1,6 +1,8 @@
 """Submit files give the same attributes as under HTCondor's own condor_submit -dry-run."""
 
 import os
+import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -130,6 +132,15 @@ def compare(desk, prefix, conda):
 @pytest.mark.parametrize("path", CORPUS, ids=lambda path: path.stem)
 def test_a_realistic_file(compare, path):
     compare(path.read_text())
+
+
+def test_the_examples(compare, desk, pytestconfig):
+    examples = pytestconfig.rootpath / "examples"
+    shutil.copytree(examples, desk.folder, dirs_exist_ok=True)
+    names = re.findall(r"^\| `(.*)` \|", (examples / "README.md").read_text(), re.MULTILINE)
+    assert sorted(names) == sorted(path.name for path in examples.glob("*.sub"))
+    for name in names:
+        compare((examples / name).read_text())
 
 
 @pytest.mark.parametrize("lines", LINES)

@@ -6,16 +6,10 @@ import subprocess
 import pytest
 
 
-def commands(allot):
-    names = re.findall(r"^  ([a-z-]+)  +[A-Z]", allot("--help").stdout, re.MULTILINE)
-    assert {"run", "pool-config", "shutdown"} <= set(names)
-    return names
-
-
 def callers(allot):
     """Every way to call a command, as the words before its arguments."""
     links = (allot.prefix / "libexec/allot/condor").iterdir()
-    return commands(allot) + [link.name for link in links if link.is_symlink()]
+    return allot.commands() + [link.name for link in links if link.is_symlink()]
 
 
 def options(help_text):
@@ -32,11 +26,12 @@ def test_each_help_has_an_example_and_fits_a_terminal(allot):
         assert not [line for line in explanation.splitlines() if len(line) > 80]
         assert name.startswith("condor_") or allot("help", name).stdout == text
     assert "\nExample" in allot("--help").stdout
+    assert allot("help", "--help").stdout == allot("--help").stdout
     assert not allot.daemon_pid
 
 
 def test_each_mistyped_command_suggests_the_right_one(allot):
-    for name in commands(allot):
+    for name in allot.commands():
         assert f"did you mean `allot {name}`?" in allot(name + name[-1], status=1).stderr
 
 
@@ -77,7 +72,7 @@ def render(prefix, *page):
 
 def test_each_man_page_renders_and_says_all_that_help_does(allot):
     index = render(allot.prefix, "allot")
-    for name in commands(allot) + ["condor_wait"]:
+    for name in allot.commands() + ["condor_wait"]:
         assert f"allot-{name}(1)" in index
         page = render(allot.prefix, f"allot-{name}")
         for line in allot(name, "--help").stdout.replace("`", "").splitlines():

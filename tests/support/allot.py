@@ -11,6 +11,7 @@ import ctypes
 import fcntl
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -203,6 +204,12 @@ class Allot:
     def cuda_sees(self):
         """A shell command that prints the full ids that CUDA shows, from any environment."""
         return f"LD_LIBRARY_PATH={self.driver.folder} {self.driver.cuda_sees}"
+
+    def commands(self):
+        """The names that `allot --help` lists."""
+        names = re.findall(r"^  ([a-z-]+)  +[A-Z]", self("--help").stdout, re.MULTILINE)
+        assert {"run", "pool-config", "shutdown"} <= set(names)
+        return names
 
     def ads(self, *words):
         return json.loads(self(*words, "-json").stdout or "[]")
