@@ -8,8 +8,12 @@ fail() {
   exit 1
 }
 
-# usage SCRIPT: prints the comment that opens it, and ends.
-usage() { exec sed -n '2,/^set/s/^# \?//p' "$1"; }
+# usage SCRIPT WORD: prints the comment that opens it, and ends, with 0 if WORD asks for help.
+usage() {
+  sed -n '2,/^set/s/^# \?//p' "$1"
+  [[ $2 == -h || $2 == --help ]] || exit 2
+  exit 0
+}
 
 cache_folder() { echo "${XDG_CACHE_HOME:-$HOME/.cache}/allot"; }
 
@@ -78,3 +82,6 @@ build_in() {
   say "building in $1"
   quietly cmake -S . -B "$@" && quietly cmake --build "$1" --parallel "$(nproc)"
 }
+
+# run_pytest FOLDERS ARGUMENT...: the distribution's Python is the one that has its packages.
+run_pytest() { PYTHONPATH=$PWD/tests /usr/bin/python3 -m pytest -o testpaths="$1" "${@:2}"; }
