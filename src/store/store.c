@@ -1,5 +1,7 @@
 #include "store/database.h"
 
+#include "base/stack.h"
+#include "base/text.h"
 #include "job/submit.h"
 
 void store_add_cluster(Store *store, int64_t id, const char *token, const Ad *ad)
@@ -58,8 +60,12 @@ static bool refuse_job(const Store *store, JobId id, Error *error)
 
 static Ad *parse_stored(const Rows *rows, int column, JobId id, Error *error)
 {
-    Ad *ad = ad_parse(rows_text(rows, column), NULL);
-    if (!ad)
+    Error cause;
+    Ad *ad = ad_parse(rows_text(rows, column), &cause);
+    if (!ad && text_ends_with(cause.message, "(" STACK_ADVICE ")"))
+        error_set(error, "job %s is too deep for the stack (" STACK_ADVICE ")",
+                  job_id_text(id).text);
+    else if (!ad)
         refuse_job(rows->store, id, error);
     return ad;
 }

@@ -1,5 +1,6 @@
 """Deep input is refused, and crashes nothing, whatever `ulimit -s` is."""
 
+import resource
 import subprocess
 
 import pytest
@@ -28,3 +29,13 @@ def test_depth_never_overflows_the_stack(prefix, tmp_path, kilobytes):
             capture_output=True, text=True)
         refused = result.returncode == 1 and "raise `ulimit -s`" in result.stderr
         assert result.returncode == 0 or (refused and kilobytes < 8192), (name, result.stderr)
+
+
+def test_a_stored_job_that_is_too_deep_is_not_called_damage(allot):
+    job = allot.submit_text(
+        "executable = /bin/true\nhold = true\n+Sum = " + "1+" * 3000 + "1\nqueue")
+    allot("shutdown")
+    refusal = allot("q", status=1, preexec_fn=lambda: resource.setrlimit(
+        resource.RLIMIT_STACK, (1 << 20, 1 << 20))).stderr
+    assert "raise `ulimit -s`" in refusal and "damaged" not in refusal
+    assert allot("q", job, "-af", "Sum").stdout == "3001\n"
