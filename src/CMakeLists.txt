@@ -34,6 +34,7 @@ allot_program(condor_gpu_utilization libexec/allot/condor pool/utilization_main.
 
 # daemon
 allot_layer(daemon allot_launch allot_store Libevent Uthash)
+allot_program(allot-daemon libexec/allot daemon/daemon_main.c allot_daemon)
 
 # cli
 allot_layer(cli allot_daemon allot_pool)

@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/config_val.h"
 #include "config/knobs.h"
-#include "daemon/node.h"
+#include "daemon/setup.h"
 
 enum {
     OPTION_UNUSED = 1,
@@ -209,7 +209,7 @@ static bool load_and_answer(const ConfigRequest *request, bool as_condor, Error 
     /* The answer comes first, since it helps to find the mistake. */
     const bool answered = answer(request, config, as_condor, error);
     fflush(stdout);
-    return answered && (as_condor || node_check_config(TAKE(config), error));
+    return answered && (as_condor || setup_check_config(TAKE(config), error));
 }
 
 static int run(Invocation *invocation, Error *error)

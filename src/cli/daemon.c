@@ -1,13 +1,11 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
-#include "daemon/daemon.h"
 #include "daemon/summon.h"
 
-enum { OPTION_SUMMONED = 1, OPTION_SYSTEM };
+enum { OPTION_SYSTEM = 1 };
 
 static const Option options[] = {
-    {OPTION_SUMMONED, SUMMONED_OPTION},
     {OPTION_SYSTEM, "system", NULL, "serve every user of the machine, as root"},
     {0},
 };
@@ -15,14 +13,10 @@ static const Option options[] = {
 static int run(Invocation *invocation, Error *error)
 {
     Invocation ahead = *invocation;
-    const int option = option_next(&ahead, NULL);
-    const DaemonKind kind = option == OPTION_SUMMONED ? DAEMON_ON_DEMAND
-                            : option == OPTION_SYSTEM ? DAEMON_SYSTEM
-                                                      : DAEMON_PERSONAL;
-    return option_expect_none(kind == DAEMON_PERSONAL ? invocation : &ahead, error) &&
-                   daemon_serve(kind, error)
-               ? EXIT_SUCCESS
-               : EXIT_FAILURE;
+    const bool system = option_next(&ahead, NULL) == OPTION_SYSTEM;
+    if (option_expect_none(system ? &ahead : invocation, error))
+        summon_in_place(system ? DAEMON_SYSTEM : DAEMON_PERSONAL, error);
+    return EXIT_FAILURE;
 }
 
 const Command command_daemon = {

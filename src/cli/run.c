@@ -5,7 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/job_options.h"
-#include "launch/shepherd.h"
+#include "launch/own_shepherd.h"
 
 /* As env has them. */
 enum { EXIT_OWN_FAILURE = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
@@ -76,9 +76,8 @@ static void explain_stop(int cluster)
         client_each_job(client, &own, JOBS_QUEUED | JOBS_ENDED, tell_removal, NULL, NULL);
 }
 
-static bool confine(void *context, pid_t shepherd, Error *error)
+static bool confine(const Turn *turn, pid_t shepherd, Error *error)
 {
-    const Turn *turn = context;
     OWNED(Client) *client = client_open(command_warn, error);
     return client && client_confine(client, turn->cluster, shepherd, error);
 }
@@ -110,16 +109,17 @@ static int run(Invocation *invocation, Error *error)
 {
     AUTO(JobOptions) options = job_options_of(COMMAND_JOB_RUN);
     AUTO(Turn) turn = {.parcel = -1};
-    if (!read_words(invocation, &options, error))
+    AUTO(OwnShepherd) shepherd = OWN_SHEPHERD_NONE;
+    if (!read_words(invocation, &options, error) || !own_shepherd_start(&shepherd, error))
         return EXIT_OWN_FAILURE;
     const int failure = await_turn(&options, &turn, error);
     if (failure)
         return failure;
     RunEnd end;
-    if (!shepherd_run_attached(&turn.plan, &turn.parcel, (ShepherdGate){confine, &turn}, &end,
-                               error))
-        return EXIT_OWN_FAILURE;
     const bool confined = message_get(&turn.plan, "confined");
+    if ((confined && !confine(&turn, shepherd.pid, error)) ||
+        !own_shepherd_run(&shepherd, &turn.plan, &turn.parcel, &end, error))
+        return EXIT_OWN_FAILURE;
     if (confined)
         await_end(&turn);
     if (end.failed) {

@@ -12,7 +12,7 @@
 #include "daemon/host.h"
 #include "daemon/jobs.h"
 #include "daemon/log.h"
-#include "sched/layout.h"
+#include "daemon/setup.h"
 
 enum { OUTPUT_LIMIT = 16 << 20 };
 
@@ -69,35 +69,11 @@ static void read_scan(const Settings *settings, const Message *result, Report *r
                     i < outputs.count ? outputs.items[i] : "");
 }
 
-typedef struct {
-    Machine *machine;
-    LaunchSettings *launch;
-    int64_t disk_kb;
-} Built;
-
-static void built_clear(Built *built)
-{
-    machine_destroy(built->machine);
-    launch_settings_destroy(built->launch);
-}
-DEFINE_AUTO(Built, built_clear)
-
-static bool build(const char *state_folder, const Settings *settings, Inventory inventory,
-                  Built *built, Error *error)
-{
-    const IdsForm form = settings->discovery.by_index ? IDS_INDEX : IDS_UUID;
-    OWNED(Ad) *host = host_describe(settings->config, state_folder, error);
-    inventory.host = host;
-    built->disk_kb = host ? ad_int(host, "DetectedDisk", 0) : 0;
-    return host && (built->machine = layout_machine(settings->config, &inventory, error)) &&
-           (built->launch = launch_settings_load(settings->config, built->machine, form, error));
-}
-
 /* The old one takes the new one's place in `built`. */
-static void install(Daemon *daemon, Built *built)
+static void install(Daemon *daemon, Setup *built)
 {
     Node *node = daemon->node;
-    const Built old = {node->machine, node->launch};
+    const Setup old = {node->machine, node->launch};
     node->machine = built->machine;
     node->launch = built->launch;
     node->disk_kb = built->disk_kb;
@@ -126,10 +102,10 @@ static void on_scanned(void *context, const Message *result)
     strlist_clear(&node->stuck_probes);
     strlist_add_all(&node->stuck_probes, &report.stuck);
 
-    AUTO(Built) built = {0};
+    AUTO(Setup) built = {0};
     Error error;
-    if (build(daemon->home.state, settings, (Inventory){NULL, &report, &programs}, &built,
-              &error)) {
+    if (setup_build(&built, settings, (Inventory){NULL, &report, &programs}, daemon->home.state,
+                    &error)) {
         if (fresh) {
             settings_destroy(node->settings);
             node->settings = TAKE(fresh);
@@ -173,10 +149,10 @@ void node_follow_disk(Daemon *daemon)
 
 /* Building a machine without its GPUs finds every mistake that the settings can have. */
 static Settings *load_checked(const Daemon *daemon, const StrList *environment, const char *folder,
-                              Built *built, Error *error)
+                              Setup *built, Error *error)
 {
     OWNED(Settings) *settings = settings_load(environment, folder, daemon->home.system, error);
-    if (!settings || !build(daemon->home.state, settings, (Inventory){0}, built, error))
+    if (!settings || !setup_build(built, settings, (Inventory){0}, daemon->home.state, error))
         return NULL;
     const StrList *warnings = config_warnings(settings->config);
     for (size_t i = 0; i < warnings->count; i++)
@@ -184,17 +160,10 @@ static Settings *load_checked(const Daemon *daemon, const StrList *environment, 
     return TAKE(settings);
 }
 
-bool node_check_config(Config *config, Error *error)
-{
-    OWNED(Settings) *settings = settings_read(config, false, error);
-    AUTO(Built) trial = {0};
-    return settings && build("/", settings, (Inventory){0}, &trial, error);
-}
-
 int64_t node_reconfigure(Daemon *daemon, const StrList *environment, const char *folder,
                          Error *error)
 {
-    AUTO(Built) trial = {0};
+    AUTO(Setup) trial = {0};
     Settings *settings = load_checked(daemon, environment, folder, &trial, error);
     if (!settings)
         return 0;
@@ -208,7 +177,7 @@ bool node_start(Daemon *daemon, Error *error)
     AUTO(StrList) environment = {0};
     environment_capture(&environment);
     AUTO_FREE char *folder = getcwd(NULL, 0);
-    AUTO(Built) built = {0};
+    AUTO(Setup) built = {0};
     daemon->node = NEW(Node);
     if (!(daemon->node->settings = load_checked(daemon, &environment, folder, &built, error)))
         return false;

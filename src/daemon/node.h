@@ -26,9 +26,6 @@ struct Node {
 bool node_start(Daemon *daemon, Error *error);
 void node_destroy(Node *node);
 
-/* Finds any mistake for which a daemon would refuse the configuration, which it takes over. */
-bool node_check_config(Config *config, Error *error);
-
 /* Scans again if a disk that was nearly full has much more room, which jobs may ask for. */
 void node_follow_disk(Daemon *daemon);
 /* Both return the value of `scans_done` at which their scan will be in. */

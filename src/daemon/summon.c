@@ -15,6 +15,24 @@
 
 enum { START_TIMEOUT_MS = 120000, RESTART_PATIENCE_MS = 2000, START_TRIES = 5 };
 
+void summon_words(DaemonKind kind, StrList *words)
+{
+    static const char *const options[DAEMON_KINDS] = {"--personal", "--on-demand", "--system"};
+    strlist_adopt(words, path_installed("libexec/allot/allot-daemon"));
+    strlist_add(words, options[kind]);
+}
+
+void summon_in_place(DaemonKind kind, Error *error)
+{
+    AUTO(StrList) argv = {0};
+    summon_words(kind, &argv);
+    /* A stream that the caller had closed is held on /dev/null, and must stay so. */
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        fcntl(stream, F_SETFD, 0);
+    execv(argv.items[0], argv.items);
+    error_system(error, "cannot run %s", argv.items[0]);
+}
+
 const char *summon_job_variable(void)
 {
     static const char *const names[] = {"ALLOT_JOB_ID", "_CONDOR_JOB_AD", "_CONDOR_SLOT",
@@ -40,8 +58,7 @@ static bool start_daemon(const Home *home, Error *error)
 {
     AUTO(StrList) argv = {0};
     AUTO(StrList) environment = {0};
-    strlist_adopt(&argv, path_installed("bin/allot"));
-    strlist_split(&argv, "daemon --" SUMMONED_OPTION, " ");
+    summon_words(DAEMON_ON_DEMAND, &argv);
     prepare_environment(home, &environment);
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) < 0)

@@ -1,21 +1,16 @@
 #include "launch/shepherd.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/files.h"
 #include "base/process.h"
 #include "launch/cgroup.h"
 #include "launch/parcel.h"
-
-#define SHEPHERD_PROGRAM "libexec/allot/shepherd"
 
 bool shepherd_is_installed(void)
 {
@@ -120,96 +115,4 @@ bool shepherd_start_as(const Message *plan, int parcel, const Account *account,
     if (keep_only(parcel, plan_file))
         become_shepherd(plan, account, cgroup);
     _exit(127);
-}
-
-/* Not posix_spawn, which would clobber descriptors that the job should inherit. Its name leaves
- * out allot's, so that `pkill -f "allot run"` reaches the client alone, and through it the job. */
-static pid_t fork_shepherd(const char *program, int parcel, int link)
-{
-    AUTO(StrList) argv = {0};
-    strlist_add(&argv, "shepherd");
-    strlist_addf(&argv, "%d", parcel);
-    strlist_addf(&argv, "%d", link);
-    const pid_t child = fork();
-    if (child == 0) {
-        if (fcntl(parcel, F_SETFD, 0) == 0 && fcntl(link, F_SETFD, 0) == 0)
-            execv(program, argv.items);
-        _exit(127);
-    }
-    return child;
-}
-
-static void forward_signals(int signals, int link, pid_t shepherd)
-{
-    struct signalfd_siginfo heard;
-    while (read(signals, &heard, sizeof heard) == sizeof heard) {
-        const pid_t sender = (pid_t)heard.ssi_pid;
-        if (heard.ssi_signo == SIGCHLD || sender == getpid() || sender == shepherd)
-            continue;
-        AUTO(Message) message = {0};
-        message_add_int(&message, "signal", heard.ssi_signo);
-        message_send(link, &message, NULL);
-    }
-}
-
-/* The signal is raised while blocked, so that a SIGCONT from then on cancels it. News of an earlier
- * one is already on the link. */
-static void stop_with_job(int link, int signal)
-{
-    sigset_t stopping;
-    sigemptyset(&stopping);
-    signal = signal == SIGSTOP ? SIGTSTP : signal;
-    sigaddset(&stopping, signal);
-    kill(getpid(), signal);
-    if (fd_wait_readable(link, 0))
-        return;
-    sigprocmask(SIG_UNBLOCK, &stopping, NULL);
-    sigprocmask(SIG_BLOCK, &stopping, NULL);
-}
-
-static bool follow(int signals, int link, pid_t shepherd, RunEnd *end)
-{
-    for (;;) {
-        struct pollfd sources[] = {{signals, POLLIN}, {link, POLLIN}};
-        poll(sources, COUNT_OF(sources), -1);
-        forward_signals(signals, link, shepherd);
-        AUTO(Message) news = {0};
-        if (sources[1].revents && !message_receive(link, &news, NO_DEADLINE, NULL))
-            return false;
-        if (message_get(&news, "job_stopped"))
-            stop_with_job(link, (int)message_get_int(&news, "job_stopped", SIGTSTP));
-        if (message_get(&news, "ended")) {
-            run_end_decode(end, &news);
-            return true;
-        }
-    }
-}
-
-bool shepherd_run_attached(const Message *plan, int *parcel, ShepherdGate gate, RunEnd *end,
-                           Error *error)
-{
-    AUTO_FREE char *program = path_installed(SHEPHERD_PROGRAM);
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, NULL);
-    AUTO_CLOSE int signals = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
-    int ends[2];
-    if (signals < 0 || access(program, X_OK) < 0 ||
-        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return error_system(error, "cannot run %s", program);
-    AUTO_CLOSE int link = ends[0];
-    const pid_t shepherd = fork_shepherd(program, *parcel, ends[1]);
-    fd_close(&ends[1]);
-    fd_close(parcel);
-    if (shepherd < 0)
-        return error_system(error, "cannot run %s", program);
-    if (message_get(plan, "confined") && !gate.admit(gate.context, shepherd, error)) {
-        kill(shepherd, SIGKILL);
-        return false;
-    }
-    if (message_send(link, plan, NULL) && follow(signals, link, shepherd, end))
-        return true;
-    const int status = process_wait(shepherd);
-    AUTO_FREE char *how = process_describe_end(status);
-    return error_set(error, "the job's shepherd %s, so its outcome is unknown", how);
 }

@@ -1,9 +1,11 @@
-/* Starting a shepherd. Both ways take a parcel of what it must hold open: its run folder's FIFO,
- * then its cards' locks. */
+/* Starting the shepherd of a submitted job. It takes a parcel of what it must hold open: its run
+ * folder's FIFO, then its cards' locks. */
 #pragma once
 
 #include "base/account.h"
 #include "launch/run_folder.h"
+
+#define SHEPHERD_PROGRAM "libexec/allot/shepherd"
 
 /* It is missing for a moment during an upgrade, and for good if the tree was moved. */
 bool shepherd_is_installed(void);
@@ -18,20 +20,8 @@ typedef struct {
 /* Each of them now leaves as soon as it has no job. */
 void shepherds_dismiss(Shepherds *recent);
 
-/* For a submitted job: in a session of its own. The caller reaps it. */
+/* In a session of its own. The caller reaps it. */
 bool shepherd_start(Shepherds *recent, const Message *plan, int parcel, Error *error);
 /* A new one in that cgroup, as that user, and with nothing else of the caller's, who is root. */
 bool shepherd_start_as(const Message *plan, int parcel, const Account *account,
                        const StrList *cgroup, Error *error);
-
-/* Is asked about a `run` job's shepherd before that has its plan. */
-typedef struct {
-    bool (*admit)(void *context, pid_t shepherd, Error *error);
-    void *context;
-} ShepherdGate;
-
-/* For a `run` job: as a child that inherits all that the caller has, streams, terminal and
- * environment included. Passes signals on and stops with the job until that has ended, and leaves
- * every signal blocked. It closes `*parcel`. */
-bool shepherd_run_attached(const Message *plan, int *parcel, ShepherdGate gate, RunEnd *end,
-                           Error *error);

@@ -79,18 +79,18 @@ static int inherited_fd(const char *number)
 }
 
 /* Takes over the first two descriptors. `daemon` is the socket on which it offers to take another
- * run, or -1. False if it should take none. */
-static bool serve(int parcel, int plan_source, int daemon, bool *understood)
+ * run, or -1. False if it should take none. The parcel is full by the time that the plan comes. */
+static bool serve(int parcel, int plan_source, int daemon)
 {
-    int held[PARCEL_LIMIT];
-    const size_t held_count = parcel_unpack(parcel, held);
-    fd_close(&parcel);
     AUTO_CLOSE int link = plan_source;
     AUTO(Message) plan = {0};
-    *understood = held_count && link >= 0 && message_receive(link, &plan, NO_DEADLINE, NULL) &&
-                  message_get(&plan, "folder") && message_get(&plan, "scratch") &&
-                  message_get(&plan, "program");
-    if (!*understood)
+    int held[PARCEL_LIMIT];
+    const bool planned = message_receive(link, &plan, NO_DEADLINE, NULL) &&
+                         message_get(&plan, "folder") && message_get(&plan, "scratch") &&
+                         message_get(&plan, "program");
+    const size_t held_count = planned ? parcel_unpack(parcel, held) : 0;
+    fd_close(&parcel);
+    if (!held_count)
         return false;
     if (!message_get_int(&plan, "attached", 0))
         fd_close(&link);
@@ -108,15 +108,17 @@ int main(int argc, char **argv)
     sigprocmask(SIG_SETMASK, &all, NULL);
     signal(SIGCHLD, SIG_DFL);
 
-    bool understood = false;
-    if (argc == 3)
-        serve(inherited_fd(argv[1]), inherited_fd(argv[2]), -1, &understood);
-    const int daemon = argc == 2 ? inherited_fd(argv[1]) : -1;
-    int order[PARCEL_LIMIT];
-    while (daemon >= 0 && fd_wait_readable(daemon, NO_DEADLINE) &&
-           parcel_unpack(daemon, order) == 2 && serve(order[0], order[1], daemon, &understood))
-        continue;
-    if (!understood)
+    const int first = argc == 2 || argc == 3 ? inherited_fd(argv[1]) : -1;
+    const int second = argc == 3 ? inherited_fd(argv[2]) : -1;
+    if (first < 0 || (argc == 3 && second < 0)) {
         fputs("shepherd: only allot itself starts this program\n", stderr);
-    return understood ? EXIT_SUCCESS : EXIT_FAILURE;
+        return EXIT_FAILURE;
+    }
+    if (second >= 0)
+        serve(first, second, -1);
+    int order[PARCEL_LIMIT];
+    while (second < 0 && fd_wait_readable(first, NO_DEADLINE) && parcel_unpack(first, order) == 2 &&
+           serve(order[0], order[1], first))
+        continue;
+    return EXIT_SUCCESS;
 }

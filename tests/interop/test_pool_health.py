@@ -47,7 +47,7 @@ def test_every_share_of_a_lost_card_leaves_and_returns(start_pool, prefix):
     result = pool.run(allot, "online", "all", user="root", check=False)
     assert f"{B} is online" in result.stdout and f"{C} is still offline" in result.stderr
     wait_for_offline(pool, C)
-    assert pool.run("pgrep", "-x", "allot", check=False).stdout == ""
+    assert pool.run("pgrep", "-x", "allot-daemon", check=False).stdout == ""
 
 
 def test_a_persons_offline_outlasts_a_restart_of_static_slots(start_pool, prefix):

@@ -106,10 +106,8 @@ def kind_of(process, prefix):
     program = program_of(process)
     if prefix not in program.parents:
         return None
-    if program.name == "allot":
-        return "daemon" if b"\0daemon\0" in (process / "cmdline").read_bytes() else "client"
     if program.name != "shepherd":
-        return "probe"
+        return {"allot": "client", "allot-daemon": "daemon"}.get(program.name, "probe")
     # A shepherd's child is the job itself, about to begin.
     return None if program_of(Path(f"/proc/{parent_of(process.name)}")) == program else "shepherd"
 

@@ -242,7 +242,7 @@ class Allot:
         """None if no daemon is running."""
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             pid = int((self.home / "daemon.pid").read_text())
-            if b"daemon" in Path(f"/proc/{pid}/cmdline").read_bytes().split(b"\0"):
+            if b"/allot-daemon\0" in Path(f"/proc/{pid}/cmdline").read_bytes():
                 return pid
         return None
 

@@ -1,0 +1,24 @@
+/* What `allot daemon` becomes. As a program of its own, it spares every other command the loading
+ * of SQLite and libevent. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/buf.h"
+#include "base/text.h"
+#include "daemon/daemon.h"
+
+int main(int argc, char **argv)
+{
+    Error error = {"only allot itself starts this program"};
+    for (DaemonKind kind = 0; kind < DAEMON_KINDS; kind++) {
+        AUTO(StrList) words = {0};
+        summon_words(kind, &words);
+        if ((size_t)argc == words.count && text_equal(argv[argc - 1], words.items[argc - 1]) &&
+            daemon_serve(kind, &error))
+            return EXIT_SUCCESS;
+    }
+    AUTO(Buf) printable = {0};
+    buf_add_printable(&printable, error.message);
+    fprintf(stderr, "allot: %s\n", buf_text(&printable));
+    return EXIT_FAILURE;
+}
