@@ -70,4 +70,4 @@ def test_a_pools_node_tells_who_has_which_card(start_pool, prefix, checked, flag
         metrics = scrape()
         assert metrics.up() == (1, 0) and metrics.states() == {A: "offline", B: "offline"}
         assert metrics.holders() == {(B, job.id, "submitter")}
-    assert pool.run("pgrep", "-x", "allot", check=False).stdout == ""
+    assert pool.run("pgrep", "-x", "allot-daemon", check=False).stdout == ""

@@ -1,4 +1,4 @@
-# A later release, to be laid over a copy of this one: later/bin/allot and its shepherd.
+# A later release, to be laid over a copy of this one: its client, daemon and shepherd, in later/.
 function(later_program name folder library)
   add_executable(later_${name} messages.c ${ARGN})
   target_link_libraries(later_${name} PRIVATE ${library})
@@ -10,5 +10,6 @@ function(later_program name folder library)
 endfunction()
 
 set(src ${PROJECT_SOURCE_DIR}/src)
-later_program(allot bin allot_cli ${src}/cli/allot_main.c ${src}/daemon/host.c)
+later_program(allot bin allot_cli ${src}/cli/allot_main.c)
+later_program(allot-daemon libexec/allot allot_daemon ${src}/daemon/daemon_main.c ${src}/daemon/host.c)
 later_program(shepherd libexec/allot allot_launch ${src}/launch/shepherd_main.c)
