@@ -10,7 +10,7 @@ def test_a_job_waits_for_all_its_predecessors_across_a_restart(allot):
     quick = allot.submit("true")
     slow = allot.submit("sh", "-c", f"{gate.command}; touch made$(Process)", options=["-queue", 2])
     job = allot.submit("cat", "made0", "made1", options=["--after", quick, "--after", "last"])
-    assert "waits for job 2" in allot.why(job)
+    assert "is waiting for job 2" in allot.why(job)
     allot.kill_daemon()
     assert allot.ad(job)["JobStatus"] == IDLE
     gate.open()
@@ -40,7 +40,7 @@ def test_a_failure_holds_the_whole_chain_saying_so(allot, ending, told):
 def test_a_predecessor_that_a_person_held_is_waited_for(allot):
     first = allot.submit_text("executable = /bin/true\nhold = true\nqueue\n")
     second = allot.submit("true", options=["--after", first])
-    assert f"waits for job {first}, which is held" in allot.why(second)
+    assert f"is waiting for job {first}, which is held" in allot.why(second)
     allot("release", first)
     allot("wait", second)
 

@@ -107,7 +107,7 @@ def test_a_divided_card_in_a_second_slot(allot_on):
     hosts = [allot.reaches(jobs[i], RUNNING)["RemoteHost"].split("@")[0] for i in (0, 1, 3)]
     assert hosts == ["slot2_1", "slot2_2", "slot1_1"]
     assert [len(seen_by(allot, jobs[i])) for i in (0, 1, 3)] == [1, 1, 0]
-    assert "waits for 1 GPU, held by jobs 1.0, 2.0" in reason_of(allot, jobs[2])
+    assert "is waiting for 1 GPU, held by jobs 1.0, 2.0" in reason_of(allot, jobs[2])
 
 
 def test_a_list_of_gpus_offers_no_lost_card_and_none_in_mig_mode(allot_on):
