@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/buf.h"
+#include "base/environment.h"
 #include "base/text.h"
 
 #define WORD_BREAKS " \t\r\n"
@@ -51,14 +52,6 @@ static void split_old_environment(const char *text, StrList *variables)
     }
 }
 
-static void replace_variable(StrList *environment, const char *variable, size_t name_length)
-{
-    for (size_t i = environment->count; i-- > 0;)
-        if (strncmp(environment->items[i], variable, name_length + 1) == 0)
-            strlist_remove(environment, i);
-    strlist_add(environment, variable);
-}
-
 bool words_split_environment(const char *text, WordsStyle style, StrList *environment, Error *error)
 {
     AUTO(StrList) variables = {0};
@@ -73,8 +66,8 @@ bool words_split_environment(const char *text, WordsStyle style, StrList *enviro
         if (!name_length || !variable[name_length])
             return error_set(error, "\"%.60s\" is not NAME=VALUE (write \"A=1 B='two words'\")",
                              variable);
-        replace_variable(environment, variable, name_length);
     }
+    environment_apply(environment, &variables);
     return true;
 }
 

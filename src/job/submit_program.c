@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/environment.h"
 #include "base/files.h"
 #include "base/program.h"
 #include "base/quantity.h"
@@ -198,12 +199,7 @@ static void import_variables(Draft *draft, StrList *variables)
 
 static int compare_names(const void *a, const void *b)
 {
-    const char *first = *(char *const *)a;
-    const char *second = *(char *const *)b;
-    for (; *first == *second && *first != '='; first++)
-        second++;
-    return (*first == '=' ? 0 : (unsigned char)*first) -
-           (*second == '=' ? 0 : (unsigned char)*second);
+    return environment_compare_names(*(char *const *)a, *(char *const *)b);
 }
 
 void stage_environment(Draft *draft)
