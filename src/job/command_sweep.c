@@ -8,7 +8,6 @@
 
 #include "base/files.h"
 #include "base/program.h"
-#include "base/text.h"
 #include "base/words.h"
 #include "job/slot_macros.h"
 

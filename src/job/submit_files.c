@@ -1,7 +1,6 @@
 /* The stages for the job's folder, its standard streams and its event log. */
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"

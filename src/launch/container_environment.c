@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/environment.h"
-#include "base/text.h"
 #include "base/user.h"
 #include "launch/container.h"
 

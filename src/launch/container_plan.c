@@ -1,7 +1,5 @@
 #include "launch/container_plan.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/quantity.h"

@@ -6,7 +6,6 @@
 #include <sys/file.h>
 
 #include "base/files.h"
-#include "base/text.h"
 #include "gpu/id.h"
 #include "pool/startd.h"
 

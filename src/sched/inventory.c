@@ -1,7 +1,5 @@
 #include "sched/inventory.h"
 
-#include <stdlib.h>
-
 #include "base/text.h"
 #include "gpu/id.h"
 #include "sched/asset.h"

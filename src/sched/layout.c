@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "classad/eval.h"
 #include "sched/slot_ad.h"
 #include "sched/slot_types.h"

@@ -11,7 +11,7 @@ typedef enum {
 } PlaceWhen;
 
 /* What a set of cards is judged by, weightiest first. Less is better. */
-typedef enum {
+enum {
     COST_BUSY,
     COST_DRAINING, /* of busy cards, the one with the least shared memory is free first */
     COST_RANK,
@@ -22,7 +22,7 @@ typedef enum {
     COST_MEMORY,   /* the smallest that suffices */
     COST_ALL_LINKS,
     COST_COUNT
-} Criterion;
+};
 
 typedef struct {
     double of[COST_COUNT];
