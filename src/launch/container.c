@@ -1,6 +1,5 @@
 #include "launch/container.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,6 +11,7 @@
 #include "base/environment.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "launch/container_blame.h"
 #include "launch/container_client.h"
 #include "launch/container_command.h"
 #include "launch/container_environment.h"
@@ -53,12 +53,6 @@ static Container container_of(const Message *plan)
     return container;
 }
 
-static int call(const Container *container, const StrList *argv, Buf *output, Error *error)
-{
-    return container_call(argv, &container->of_client, false, clock_ms() + CLIENT_PATIENCE_MS,
-                          output, error);
-}
-
 /* CUDA has it made at its first use after a boot, which it cannot do from within a container. */
 static bool provide_node(const Container *container, const char *node, Error *error)
 {
@@ -66,7 +60,7 @@ static bool provide_node(const Container *container, const char *node, Error *er
         return true;
     AUTO(StrList) argv = {0};
     strlist_split(&argv, "/usr/bin/env nvidia-modprobe -u -c=0", " ");
-    call(container, &argv, NULL, NULL);
+    container_ask(&container->of_client, &argv, NULL, NULL);
     return access(node, F_OK) == 0 ||
            error_set(error,
                      "%s is missing, so CUDA would fail in a container (as root, run "
@@ -85,7 +79,7 @@ bool container_prepare(const Message *plan, Hold *hold)
     if (runtime == RUNTIME_PODMAN && geteuid() != 0) {
         AUTO(StrList) argv = {0};
         container_client_words(plan, "ps --quiet", &argv);
-        call(&container, &argv, NULL, NULL);
+        container_ask(&container.of_client, &argv, NULL, NULL);
     }
     hold->code = HOLD_CANNOT_START;
     return provide_node(&container, message_get(plan, "container_needs"), &hold->reason);
@@ -99,7 +93,8 @@ static bool takes_cdi(const Container *container)
     AUTO(StrList) argv = {0};
     AUTO(Buf) folders = {0};
     container_client_words(container->plan, "info --format={{.CDISpecDirs}}", &argv);
-    return call(container, &argv, &folders, NULL) == 0 && strstr(buf_text(&folders), "/cdi");
+    return container_ask(&container->of_client, &argv, &folders, NULL) == 0 &&
+           strstr(buf_text(&folders), "/cdi");
 }
 
 static bool fits_a_line(const char *variable)
@@ -167,12 +162,6 @@ static bool create(Container *container, Error *error)
            error_wrap(error, "cannot make a container of %s", message_get(plan, "container_image"));
 }
 
-static bool names_program(const Message *plan)
-{
-    const char *named = message_get(plan, "container_program");
-    return !named || *named;
-}
-
 void container_become(const Message *plan, Hold *hold)
 {
     AUTO(Container) container = container_of(plan);
@@ -188,7 +177,8 @@ void container_become(const Message *plan, Hold *hold)
     } else {
         AUTO(StrList) words = {0};
         container_job_words(plan, &words);
-        container_apptainer_command(plan, names_program(plan) ? "exec" : "run", &words, &argv);
+        container_apptainer_command(plan, container_names_program(plan) ? "exec" : "run", &words,
+                                    &argv);
     }
     if (container_runtime_of(plan) == RUNTIME_DOCKER && message_get_int(plan, "attached", 0)) {
         container_relay(plan, &argv, &container.of_client, has_terminal(plan), &hold->reason);
@@ -196,72 +186,6 @@ void container_become(const Message *plan, Hold *hold)
     }
     execve(argv.items[0], argv.items, container.of_client.items);
     error_system(&hold->reason, "cannot run %s", argv.items[0]);
-}
-
-static void blame_runtime(RunEnd *end, HoldCode code, bool ran)
-{
-    end->ran = ran;
-    end->failed = true;
-    end->hold.code = code;
-}
-
-/* Apptainer's own failures give 255, as a job may. A second container, which only looks for the
- * program, tells which it was. The image's default program cannot be asked about. */
-static void examine_apptainer(const Container *container, RunEnd *end)
-{
-    enum { OWN_FAILURE = 255, NOT_FOUND = 127 };
-    const Message *plan = container->plan;
-    const char *image = message_get(plan, "container_image");
-    if (!WIFEXITED(end->wait_status) || WEXITSTATUS(end->wait_status) != OWN_FAILURE)
-        return;
-    AUTO(StrList) job_words = {0};
-    container_job_words(plan, &job_words);
-    const char *program = names_program(plan) ? job_words.items[0] : "/bin/sh";
-    AUTO(StrList) words = {0};
-    strlist_split(&words, "/bin/sh,-c,command -v \"$0\" || exit 127", ",");
-    strlist_add(&words, program);
-    AUTO(StrList) argv = {0};
-    container_apptainer_command(plan, "exec", &words, &argv);
-    const int status = call(container, &argv, NULL, &end->hold.reason);
-    /* An image need not have a shell. */
-    if (status <= 0 || strstr(end->hold.reason.message, "/bin/sh"))
-        return;
-    blame_runtime(end, HOLD_CANNOT_START, false);
-    if (WEXITSTATUS(status) == NOT_FOUND) {
-        end->hold.subcode = ENOENT;
-        error_set(&end->hold.reason, "the image %s has no program %s", image, program);
-    } else {
-        error_wrap(&end->hold.reason, "cannot start a container of %s", image);
-    }
-}
-
-static void examine_docker(const Container *container, RunEnd *end)
-{
-    const Message *plan = container->plan;
-    Error *reason = &end->hold.reason;
-    AUTO(StrList) argv = {0};
-    container_client_words(plan, "container inspect", &argv);
-    strlist_add(&argv, "--format={{.State.Status}} {{.State.OOMKilled}} {{.State.Error}}");
-    strlist_add(&argv, message_get(plan, "container_name"));
-    AUTO(Buf) printed = {0};
-    if (call(container, &argv, &printed, reason) != 0) {
-        blame_runtime(end, HOLD_UNSPECIFIED, true);
-        error_wrap(reason, "outcome unknown: the job's container cannot be found");
-        return;
-    }
-    AUTO_FREE char *state = text_trimmed(buf_text(&printed), printed.length);
-    const char *unstarted = text_after(state, "created false");
-    if (unstarted) {
-        blame_runtime(end, HOLD_CANNOT_START, false);
-        error_set(reason, "cannot start a container of %s:%s", message_get(plan, "container_image"),
-                  *unstarted ? unstarted : " the job's standard error says why");
-    } else if (text_after(state, "exited true")) {
-        blame_runtime(end, HOLD_OUT_OF_RESOURCES, true);
-        error_set(reason, "the job's container used more memory than the job asked for");
-    } else if (text_after(state, "running") && !message_get_int(plan, "attached", 0)) {
-        blame_runtime(end, HOLD_UNSPECIFIED, true);
-        error_set(reason, "outcome unknown: the runtime's client ended before the job's container");
-    }
 }
 
 /* Its processes are the user's, so they can be ended without the engine. */
@@ -289,13 +213,12 @@ bool container_signal(const Message *plan, int signal)
 
 void container_finish(const Message *plan, RunEnd *end)
 {
-    const RuntimeKind runtime = container_runtime_of(plan);
-    if (runtime == RUNTIME_NONE)
+    if (container_runtime_of(plan) == RUNTIME_NONE)
         return;
     const char *folder = message_get(plan, "folder");
     AUTO(Container) container = container_of(plan);
     if (end->ran && !end->stopped && !end->failed && end->wait_status)
-        (runtime == RUNTIME_APPTAINER ? examine_apptainer : examine_docker)(&container, end);
+        container_blame(plan, &container.of_client, end);
     Error error;
     if (!container_remove(folder, &error))
         abandon(&container, &error);

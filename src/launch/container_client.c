@@ -15,6 +15,7 @@
 
 #define RECORD "container"
 
+enum { CLIENT_PATIENCE_MS = 120000 };
 enum { PRINTED_LIMIT = 4096, REASON_LIMIT = 600, RECORD_LIMIT = 16 << 20 };
 
 static void read_end_of(int file, off_t most, Buf *text)
@@ -62,6 +63,11 @@ int container_call(const StrList *argv, const StrList *environment, bool shows_e
     return status;
 }
 
+int container_ask(const StrList *environment, const StrList *argv, Buf *output, Error *error)
+{
+    return container_call(argv, environment, false, clock_ms() + CLIENT_PATIENCE_MS, output, error);
+}
+
 bool container_record(const Message *plan, const StrList *environment, Error *error)
 {
     AUTO(StrList) argv = {0};
@@ -94,8 +100,7 @@ static bool call_until_gone(const StrList *argv, const StrList *environment, Err
 {
     enum { TRIES = 4, FIRST_PAUSE_MS = 250 };
     for (int tried = 1;; tried++) {
-        const int status =
-            container_call(argv, environment, false, clock_ms() + CLIENT_PATIENCE_MS, NULL, error);
+        const int status = container_ask(environment, argv, NULL, error);
         if (status == 0 || strcasestr(error->message, "no such container"))
             return true;
         if (status < 0 || tried == TRIES)

@@ -3,12 +3,12 @@
 
 #include "base/message.h"
 
-enum { CLIENT_PATIENCE_MS = 120000 };
-
 /* Runs it with no input, and adds what it prints. Its errors go to the caller's own if
  * `shows_errors`; otherwise their end is the message. Returns its wait status, or -1. */
 int container_call(const StrList *argv, const StrList *environment, bool shows_errors,
                    int64_t deadline_ms, Buf *output, Error *error);
+/* The same for a call that should be quick. */
+int container_ask(const StrList *environment, const StrList *argv, Buf *output, Error *error);
 
 /* A run's folder holds a record of how to remove its container, for as long as there may be one. */
 bool container_record(const Message *plan, const StrList *environment, Error *error);

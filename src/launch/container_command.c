@@ -39,6 +39,12 @@ static char *program_inside(const Message *plan)
     return is_input ? path_join(folder_inside(plan), name) : xstrdup(name);
 }
 
+bool container_names_program(const Message *plan)
+{
+    const char *named = message_get(plan, "container_program");
+    return !named || *named;
+}
+
 void container_job_words(const Message *plan, StrList *words)
 {
     AUTO_FREE char *program = program_inside(plan);

@@ -20,6 +20,8 @@ typedef struct {
 /* Adds the words that call the client, and then these, which have blanks between them. */
 void container_client_words(const Message *plan, const char *words, StrList *argv);
 
+/* False for a job that runs the image's default. */
+bool container_names_program(const Message *plan);
 /* The job's program and arguments, as the container finds them. None for the image's default. */
 void container_job_words(const Message *plan, StrList *words);
 
