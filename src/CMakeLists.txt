@@ -44,3 +44,7 @@ allot_condor_names(condor_wait)
 allot_condor_names(condor_submit)
 allot_condor_names(condor_config_val)
 allot_condor_names(condor_q condor_history condor_status condor_rm condor_hold condor_release)
+
+# top
+allot_layer(top allot_cli Ncurses Terminfo)
+allot_program(top libexec/allot top/top_main.c allot_top)

@@ -4,15 +4,17 @@
 #include "cli/markup.h"
 #include "cli/snapshot.h"
 
-typedef struct {
+typedef struct BoardLayout BoardLayout;
+
+struct BoardLayout {
     size_t width;
     bool unicode;
     bool is_brief;            /* long sections end with a count of the rest */
     const QueueRow *selected; /* or NULL */
     /* If set, it draws a GPU's load in place of the bar. */
-    void (*add_load)(Buf *markup, const Ad *gpu, size_t width, const void *context);
-    const void *context;
-} BoardLayout;
+    void (*add_load)(Buf *markup, const Ad *gpu, size_t width, const BoardLayout *layout);
+    const void *context; /* for that */
+};
 
 /* The totals, a row for each GPU, and what is wrong with the machine. */
 void board_add_gpus(Buf *markup, const Snapshot *snapshot, const BoardLayout *layout);

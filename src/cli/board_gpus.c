@@ -86,7 +86,7 @@ static char *load_cell(const Ad *gpu, const Shape *shape)
     const int load = gpu_load_percent(gpu);
     AUTO(Buf) cell = {0};
     if (layout->add_load)
-        layout->add_load(&cell, gpu, shape->bar_width, layout->context);
+        layout->add_load(&cell, gpu, shape->bar_width, layout);
     else
         gauge_add_bar(&cell, load, shape->bar_width, layout->unicode);
     AUTO_FREE char *figure = load < 0 ? xstrdup("-") : xasprintf("%d%%", load);

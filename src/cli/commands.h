@@ -11,6 +11,7 @@
     \
     /* looking at them */ \
     X(overview) \
+    X(top) \
     X(q) \
     X(history) \
     X(wait) \

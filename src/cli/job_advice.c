@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "cli/job_text.h"
-#include "cli/table.h"
+#include "cli/markup.h"
 
 static void advise_waiting(const Ad *job, const char *id, StrList *lines)
 {
@@ -82,17 +82,24 @@ static size_t count_alike(const AdList *jobs, size_t first, const char *state)
     return end - first;
 }
 
-void job_advice_print(const AdList *jobs, size_t width)
+void job_advice_add(Buf *markup, const AdList *jobs, size_t width)
 {
     for (size_t first = 0, count; first < jobs->count; first += count) {
         const Ad *job = jobs->items[first];
         AUTO_FREE char *state = job_text_state(job);
         count = count_alike(jobs, first, state);
         AUTO_FREE char *span = job_text_span(job, jobs->items[first + count - 1]);
-        table_print_text(width, "%s %s %s", count > 1 ? "Each of jobs" : "Job", span, state);
         AUTO(StrList) lines = {0};
+        strlist_addf(&lines, "%s %s %s", count > 1 ? "Each of jobs" : "Job", span, state);
         advise(job, span, &lines);
         for (size_t i = 0; i < lines.count; i++)
-            table_print_text(width, "%s", lines.items[i]);
+            markup_add_wrapped(markup, STYLE_PLAIN, lines.items[i], false, width);
     }
+}
+
+void job_advice_print(const AdList *jobs, size_t width)
+{
+    AUTO(Buf) markup = {0};
+    job_advice_add(&markup, jobs, width);
+    markup_print(buf_text(&markup));
 }

@@ -4,4 +4,5 @@
 #include "daemon/client.h"
 
 /* The jobs were listed with their reasons, and are in the order of their ids. */
+void job_advice_add(Buf *markup, const AdList *jobs, size_t width);
 void job_advice_print(const AdList *jobs, size_t width);

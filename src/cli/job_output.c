@@ -3,13 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/files.h"
 #include "base/text.h"
 
-JobOutput job_output_of(const Ad *job, const char *attribute, int destination)
+static JobOutput output_of(const Ad *job, const char *attribute, int destination)
 {
     JobOutput output = {.destination = destination};
     const char *name = ad_string(job, attribute, "");
@@ -18,19 +17,48 @@ JobOutput job_output_of(const Ad *job, const char *attribute, int destination)
     return output;
 }
 
+bool job_output_find(const Ad *job, const Client *client, JobOutput *out, JobOutput *err,
+                     Error *error)
+{
+    if (!client_may_use(client, job))
+        return error_set(error, "only %s and root may read its output",
+                         ad_string(job, "Owner", ""));
+    *out = output_of(job, "Out", STDOUT_FILENO);
+    *err = output_of(job, "Err", STDERR_FILENO);
+    if (!out->path && !err->path)
+        return error_set(error, text_equal(ad_string(job, "AllotCommand", ""), "run")
+                                    ? "its output goes to the `allot run` that started it"
+                                    : "its output goes to /dev/null (name files with `output` and "
+                                      "`error` in the submit file)");
+    if (text_equal(out->path, err->path))
+        job_output_clear(err);
+    return true;
+}
+
+int job_output_open(const JobOutput *output, struct stat *file, Error *error)
+{
+    /* Opening a pipe must not wait for a writer. */
+    AUTO_CLOSE int fd = open(output->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, file) != 0) {
+        error_system(error, "cannot read %s", output->path);
+        return -1;
+    }
+    if (!S_ISREG(file->st_mode)) {
+        errno = EINVAL;
+        error_set(error, "%s is not a file, so it keeps nothing", output->path);
+        return -1;
+    }
+    return fd_take(&fd);
+}
+
 bool job_output_copy(JobOutput *output, int64_t not_before, Error *error)
 {
     if (!output->path)
         return true;
-    /* Opening a pipe must not wait for a writer. */
-    AUTO_CLOSE int fd = open(output->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     struct stat file;
-    if (fd < 0 || fstat(fd, &file) != 0)
-        return error_system(error, "cannot read %s", output->path);
-    if (!S_ISREG(file.st_mode)) {
-        errno = EINVAL;
-        return error_set(error, "%s is not a file, so it keeps nothing", output->path);
-    }
+    AUTO_CLOSE int fd = job_output_open(output, &file, error);
+    if (fd < 0)
+        return false;
     if (file.st_mtime < not_before)
         return true;
     if (file.st_ino != output->inode || file.st_size < output->copied)

@@ -1,9 +1,9 @@
 /* Copies what a job has written to one of its output files, bit by bit as the file grows. */
 #pragma once
 
-#include <sys/types.h>
+#include <sys/stat.h>
 
-#include "classad/ad.h"
+#include "daemon/client.h"
 
 typedef struct {
     char *path; /* NULL if the job keeps nothing of this stream */
@@ -12,10 +12,14 @@ typedef struct {
     off_t copied;
 } JobOutput;
 
-/* `attribute` is Out or Err. */
-JobOutput job_output_of(const Ad *job, const char *attribute, int destination);
+/* Fails, saying why, if the caller can read neither stream. Where both go to one file, only `out`
+ * has it. */
+bool job_output_find(const Ad *job, const Client *client, JobOutput *out, JobOutput *err,
+                     Error *error);
+/* Returns a descriptor for reading, or -1. A missing file fails with errno ENOENT. */
+int job_output_open(const JobOutput *output, struct stat *file, Error *error);
 /* Copies what is new, from the start again if the file was replaced or cut. A file last written
- * before `not_before` is left alone. A missing one fails with errno ENOENT. */
+ * before `not_before` is left alone. It fails as job_output_open() does. */
 bool job_output_copy(JobOutput *output, int64_t not_before, Error *error);
 void job_output_clear(JobOutput *output);
 DEFINE_AUTO(JobOutput, job_output_clear)

@@ -1,10 +1,8 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/job_choice.h"
 #include "cli/job_list.h"
@@ -34,20 +32,6 @@ static void streams_clear(Streams *streams)
     job_output_clear(&streams->err);
 }
 DEFINE_AUTO(Streams, streams_clear)
-
-static bool find_streams(Streams *streams, Error *error)
-{
-    streams->out = job_output_of(streams->job, "Out", STDOUT_FILENO);
-    streams->err = job_output_of(streams->job, "Err", STDERR_FILENO);
-    if (!streams->out.path && !streams->err.path)
-        return error_set(error, text_equal(ad_string(streams->job, "AllotCommand", ""), "run")
-                                    ? "its output goes to the `allot run` that started it"
-                                    : "its output goes to /dev/null (name files with `output` and "
-                                      "`error` in the submit file)");
-    if (text_equal(streams->out.path, streams->err.path))
-        job_output_clear(&streams->err);
-    return true;
-}
 
 static bool replace_job(Ad *job, void *context)
 {
@@ -97,11 +81,9 @@ static bool follow(Streams *streams, Client *client, Error *error)
 
 static bool print_job(const Ad *job, Client *client, bool follows, Error *error)
 {
-    if (!client_may_use(client, job))
-        return error_set(error, "only %s and root may read its output",
-                         ad_string(job, "Owner", ""));
     AUTO(Streams) streams = {.job = ad_ref(job)};
-    if (!find_streams(&streams, error) || (follows && !follow(&streams, client, error)))
+    if (!job_output_find(job, client, &streams.out, &streams.err, error) ||
+        (follows && !follow(&streams, client, error)))
         return false;
     AUTO_FREE char *state = job_text_state(streams.job);
     const JobStatus status = job_status_of(streams.job);

@@ -17,6 +17,8 @@ typedef struct Client Client;
 Client *client_open(void (*warn)(const char *format, ...) PRINTF_LIKE(1), Error *error);
 /* Fails unless a daemon is running, never starts one, and gives no warnings. */
 Client *client_open_running(Error *error);
+/* From now on a listing or a change fails if its answer takes longer. */
+void client_set_patience(Client *client, int64_t patience_ms);
 void client_close(Client *client);
 DEFINE_OWNED(Client, client_close)
 

@@ -41,6 +41,11 @@ Client *client_open_running(Error *error)
     return connect_client(client, error) ? TAKE(client) : NULL;
 }
 
+void client_set_patience(Client *client, int64_t patience_ms)
+{
+    client->patience_ms = patience_ms;
+}
+
 void client_check_settings(Client *client)
 {
     /* A job need not have the variables that name its owner's configuration. */
@@ -192,5 +197,7 @@ bool client_exchange(Client *client, const Exchange *exchange, Message *reply, E
 bool client_call(Client *client, const char *name, const Message *request, Message *reply,
                  Error *error)
 {
-    return client_exchange(client, &(Exchange){name, request, NO_DEADLINE}, reply, error);
+    const int64_t deadline_ms =
+        client->patience_ms ? clock_ms() + client->patience_ms : NO_DEADLINE;
+    return client_exchange(client, &(Exchange){name, request, deadline_ms}, reply, error);
 }

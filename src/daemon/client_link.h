@@ -9,6 +9,7 @@ struct Client {
     int fd;
     void (*warn)(const char *format, ...) PRINTF_LIKE(1);
     char *daemon_settings; /* their fingerprint, from the latest reply */
+    int64_t patience_ms;   /* or 0 for no limit */
     bool settings_checked;
     bool starts_none;
     bool repeated; /* the latest request had to be sent more than once */

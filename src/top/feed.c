@@ -1,0 +1,65 @@
+#include "top/feed.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "base/clock.h"
+#include "cli/command.h"
+
+/* No key is read during a request, so a slow daemon is asked less often. */
+enum { REFRESH_MS = 1000, PATIENCE_MS = 3000, REST_PER_WORK = 3 };
+
+bool feed_start(Feed *feed, Error *error)
+{
+    OWNED(Client) *starter = client_open(command_warn, error);
+    return starter && snapshot_take(&feed->snapshot, starter, error);
+}
+
+static bool take_snapshot(Feed *feed)
+{
+    if (feed->client || (feed->client = client_open_running(NULL))) {
+        client_set_patience(feed->client, PATIENCE_MS);
+        if (snapshot_take(&feed->snapshot, feed->client, &feed->trouble))
+            return true;
+        if (errno != ENOTCONN)
+            return false;
+    }
+    return error_set(&feed->trouble, "the daemon is not running");
+}
+
+void feed_refresh(Feed *feed)
+{
+    const int64_t began_ms = clock_ms();
+    if (take_snapshot(feed))
+        trends_record(&feed->trends, &feed->snapshot);
+    else
+        client_close(TAKE(feed->client));
+    const int64_t now_ms = clock_ms();
+    feed->due_ms = MAX(began_ms + REFRESH_MS, now_ms + REST_PER_WORK * (now_ms - began_ms));
+}
+
+void feed_clear(Feed *feed)
+{
+    client_close(TAKE(feed->client));
+    snapshot_clear(&feed->snapshot);
+    trends_clear(&feed->trends);
+}
+
+static bool keep(Ad *job, void *context)
+{
+    AdList *jobs = context;
+    *PUSH(jobs->items, jobs->count) = ad_ref(job);
+    return true;
+}
+
+bool feed_list_jobs(Feed *feed, JobId first, JobId last, unsigned scope, AdList *jobs, Error *error)
+{
+    if (!feed->client)
+        return error_set(error, "%s", feed->trouble.message);
+    JobRange range = {(int)first.cluster, (int)last.cluster, EVERY_PROC};
+    if (first.cluster == last.cluster) {
+        range.proc = (int)first.proc;
+        range.more_procs = (int)(last.proc - first.proc);
+    }
+    return client_each_job(feed->client, &(Selection){&range, 1}, scope, keep, jobs, error);
+}

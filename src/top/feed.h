@@ -1,0 +1,22 @@
+/* What the daemon says, kept up to date while it comes and goes. Only the first contact starts a
+ * daemon, so that `allot shutdown` holds. */
+#pragma once
+
+#include "top/trends.h"
+
+typedef struct {
+    Client *client; /* NULL while the daemon is away */
+    Error trouble;  /* why it is */
+    Snapshot snapshot;
+    Trends trends;
+    int64_t due_ms; /* of the next refresh */
+} Feed;
+
+bool feed_start(Feed *feed, Error *error);
+void feed_refresh(Feed *feed);
+void feed_clear(Feed *feed);
+DEFINE_AUTO(Feed, feed_clear)
+
+/* Adds the jobs from `first` to `last`, which span a row of the snapshot. */
+bool feed_list_jobs(Feed *feed, JobId first, JobId last, unsigned scope, AdList *jobs,
+                    Error *error);
