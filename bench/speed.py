@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Measures allot beside its peers in one run, and prints the ratios.
 
-    sudo bench/speed.py [PREFIX]     # the installed tree or a build folder; by default, build
+    sudo bench/speed.py [BUILD]     # a folder that ./test has built in; by default, build
 
 The GPUs are simulated, and the jobs do nothing. It needs task-spooler, and root for the HTCondor
 pool of tests/interop/with-pool. allot's state is kept under /var/tmp, so commits reach a disk.
@@ -57,20 +57,33 @@ def typical(work: Callable[[], object], times: int) -> float:
 
 
 @contextlib.contextmanager
-def workplace(prefix: Path) -> Iterator[Runner]:
+def workplace(build: Path) -> Iterator[Runner]:
     with tempfile.TemporaryDirectory(dir="/var/tmp") as name:
         folder = Path(name)
         (folder / "config").write_text(MACHINE)
         (folder / "run.sub").write_text(f"{JOB}log = /tmp/run.log\nqueue {POOL_JOBS}\n")
         (folder / "held.sub").write_text(f"{JOB}hold = true\nqueue {HELD_JOBS}\n")
         yield Runner(folder, {
-            "PATH": f"{prefix}/bin:/usr/bin:/bin", "ALLOT_HOME": f"{name}/home",
+            "PATH": f"{build}/bin:/usr/bin:/bin", "ALLOT_HOME": f"{name}/home",
             "ALLOT_CONFIG": f"{name}/config", "TS_SOCKET": f"{name}/tsp", "TMPDIR": name})
 
 
+def put_on_fake_driver(run: Runner, build: Path) -> None:
+    """Unlike simulated cards, its four are watched."""
+    subprocess.run(
+        [sys.executable, "-c", "import sys; from support.fake_driver import FakeDriver; "
+         "FakeDriver(*sys.argv[1:])", build, run.folder / "driver", "four-cards"],
+        cwd=REPOSITORY / "tests", check=True)
+    (run.folder / "config").write_text("")
+    run.environment.update(LD_LIBRARY_PATH=f"{run.folder}/driver",
+                           ALLOT_SYSROOT=f"{run.folder}/driver/sysroot")
+
+
 @contextlib.contextmanager
-def allot(prefix: Path) -> Iterator[Runner]:
-    with workplace(prefix) as run:
+def allot(build: Path, watched: bool = False) -> Iterator[Runner]:
+    with workplace(build) as run:
+        if watched:
+            put_on_fake_driver(run, build)
         run("allot", "gpus")
         try:
             yield run
@@ -78,19 +91,28 @@ def allot(prefix: Path) -> Iterator[Runner]:
             run("allot", "shutdown")
 
 
-def daemon_file(run: Runner, name: str) -> str:
-    pid = int((run.folder / "home/daemon.pid").read_text())
-    return Path(f"/proc/{pid}/{name}").read_text()
+def daemon_files(run: Runner, name: str) -> List[str]:
+    """That file in /proc, of the daemon and of each of its descendants."""
+    pids = [(run.folder / "home/daemon.pid").read_text().strip()]
+    for pid in pids:
+        pids += subprocess.run(["pgrep", "-P", pid], stdout=subprocess.PIPE,
+                               text=True).stdout.split()
+    return [Path(f"/proc/{pid}/{name}").read_text() for pid in pids]
 
 
-def daemon_megabytes(run: Runner) -> float:
-    return int(daemon_file(run, "status").partition("VmRSS:")[2].split()[0]) / 1024
+def daemon_megabytes(run: Runner, measure: str = "Rss") -> float:
+    time.sleep(2)  # for the last shepherds to leave
+    return sum(int(text.partition(f"\n{measure}:")[2].split()[0])
+               for text in daemon_files(run, "smaps_rollup")) / 1024
 
 
 def idle_percent(run: Runner) -> float:
-    before = int(daemon_file(run, "schedstat").split()[0])
+    def used_ns() -> int:
+        return sum(int(text.split()[0]) for text in daemon_files(run, "schedstat"))
+
+    before = used_ns()
     elapsed = seconds(lambda: time.sleep(10))
-    return (int(daemon_file(run, "schedstat").split()[0]) - before) / 1e7 / elapsed
+    return (used_ns() - before) / 1e7 / elapsed
 
 
 def allot_rate(run: Runner, jobs: int, behind: int = 0) -> float:
@@ -109,9 +131,9 @@ def allot_rate(run: Runner, jobs: int, behind: int = 0) -> float:
     return rate
 
 
-def measure_spooler(prefix: Path) -> List[float]:
+def measure_spooler(build: Path) -> List[float]:
     """Its rate, and the time for one command."""
-    with workplace(prefix) as run:
+    with workplace(build) as run:
         subprocess.run(["tsp", "-S", "4"], env=run.environment, check=True)
         try:
             loop = f"for i in $(seq {JOBS}); do tsp -n /bin/true; done >/dev/null; tsp -w"
@@ -121,9 +143,9 @@ def measure_spooler(prefix: Path) -> List[float]:
             run("tsp", "-K")
 
 
-def measure_pool(prefix: Path) -> List[float]:
+def measure_pool(build: Path) -> List[float]:
     """Its rate, the times to submit and to list, and its daemons' memory."""
-    with workplace(prefix) as run:
+    with workplace(build) as run:
         run.folder.chmod(0o777)
         (run.folder / "config").write_text(f"{MACHINE}CLAIM_WORKLIFE = 1200\n")
         run.environment = dict(os.environ)
@@ -138,9 +160,9 @@ def row(work: str, ours: str, peer: str, ratio: Optional[float] = None) -> None:
           flush=True)
 
 
-def compare_running(prefix: Path, pool_rate: float) -> None:
-    spooler_rate, spooler_time = measure_spooler(prefix)
-    with allot(prefix) as run:
+def compare_running(build: Path, pool_rate: float) -> None:
+    spooler_rate, spooler_time = measure_spooler(build)
+    with allot(build) as run:
         xargs_rate = JOBS / seconds(
             lambda: run("xargs", "-P4", "-n1", "/bin/true", text="job\n" * JOBS))
         one = typical(lambda: run("allot", "run", "/bin/true"), 300)
@@ -153,9 +175,9 @@ def compare_running(prefix: Path, pool_rate: float) -> None:
         one / spooler_time)
 
 
-def compare_queueing(prefix: Path, submitting: float, listing: float, memory: float) -> None:
-    with allot(prefix) as run:
-        idle_load, idle_memory = idle_percent(run), daemon_megabytes(run)
+def compare_queueing(build: Path, submitting: float, listing: float, memory: float) -> None:
+    with allot(build) as run:
+        idle_memory, idle_load = daemon_megabytes(run), idle_percent(run)
         submit = seconds(lambda: run("allot", "submit", "held.sub"))
         listed = typical(lambda: run("allot", "q", "-af", "ClusterId", "ProcId", "JobStatus"), 5)
     row(f"submit {HELD_JOBS:,} held jobs", f"{submit:.2f} s", f"HTCondor: {submitting:.2f} s",
@@ -163,12 +185,15 @@ def compare_queueing(prefix: Path, submitting: float, listing: float, memory: fl
     row("list them with `q -af`", f"{listed:.3f} s", f"HTCondor: {listing:.3f} s", listed / listing)
     row("memory, idle", f"{idle_memory:.1f} MB", f"HTCondor: {memory:.0f} MB", idle_memory / memory)
     row("load, idle", f"{idle_load:.3f}% of a core", "")
+    with allot(build, watched=True) as run:
+        row("memory, watching four cards", f"{daemon_megabytes(run, 'Pss'):.1f} MB", "")
+        row("load then", f"{idle_percent(run):.3f}% of a core", "")
 
 
-def compare_depths(prefix: Path) -> None:
-    with allot(prefix) as run:
+def compare_depths(build: Path) -> None:
+    with allot(build) as run:
         shallow = allot_rate(run, 2000, behind=1000)
-    with allot(prefix) as run:
+    with allot(build) as run:
         deep = allot_rate(run, 2000, behind=DEEP_QUEUE)
         memory = daemon_megabytes(run)
         run("allot", "shutdown")
@@ -182,13 +207,13 @@ def compare_depths(prefix: Path) -> None:
 def main() -> None:
     if len(sys.argv) > 2 or sys.argv[-1].startswith("-"):
         sys.exit(__doc__)
-    prefix = Path(sys.argv[1] if len(sys.argv) > 1 else REPOSITORY / "build").resolve()
+    build = Path(sys.argv[1] if len(sys.argv) > 1 else REPOSITORY / "build").resolve()
     subprocess.run([REPOSITORY / "tests/interop/pool-root"], stdout=subprocess.DEVNULL, check=True)
-    pool_rate, *queueing = measure_pool(prefix)
+    pool_rate, *queueing = measure_pool(build)
     print("| Work | allot | Peer | allot / peer |\n|---|---|---|---|")
-    compare_running(prefix, pool_rate)
-    compare_queueing(prefix, *queueing)
-    compare_depths(prefix)
+    compare_running(build, pool_rate)
+    compare_queueing(build, *queueing)
+    compare_depths(build)
 
 
 if __name__ == "__main__":
