@@ -69,10 +69,11 @@ def workplace(build: Path) -> Iterator[Runner]:
 
 
 def put_on_fake_driver(run: Runner, build: Path) -> None:
-    """Unlike simulated cards, its four are watched."""
+    """Its cards, unlike simulated ones, are watched. It is told not to poll for events."""
     subprocess.run(
         [sys.executable, "-c", "import sys; from support.fake_driver import FakeDriver; "
-         "FakeDriver(*sys.argv[1:])", build, run.folder / "driver", "four-cards"],
+         "FakeDriver(*sys.argv[1:])", build, run.folder / "driver", "four-cards",
+         "driver nvidia event_poll_ms=2000"],
         cwd=REPOSITORY / "tests", check=True)
     (run.folder / "config").write_text("")
     run.environment.update(LD_LIBRARY_PATH=f"{run.folder}/driver",

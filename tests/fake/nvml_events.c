@@ -87,13 +87,15 @@ EXPORT nvmlReturn_t nvmlDeviceRegisterEvents(nvmlDevice_t handle, unsigned long 
 EXPORT nvmlReturn_t nvmlEventSetWait_v2(nvmlEventSet_t set, nvmlEventData_t *data,
                                         unsigned timeout_ms)
 {
-    for (int64_t deadline = clock_ms() + timeout_ms;; clock_sleep_ms(EVENT_POLL_MS)) {
+    for (const int64_t deadline = clock_ms() + timeout_ms;;) {
         OR_RETURN(nvml_enter(__func__));
         for (size_t i = 0; i < set->count; i++)
             if (take_event(set, &set->registrations[i], data))
                 return NVML_SUCCESS;
         if (clock_ms() >= deadline)
             return NVML_ERROR_TIMEOUT;
+        const Record *driver = machine_now()->driver;
+        clock_sleep_ms(driver ? record_number(driver, "event_poll_ms", EVENT_POLL_MS) : 0);
     }
 }
 

@@ -9,7 +9,7 @@ DEFAULT_DRIVER = "driver nvidia version=580.65.06 cuda=13.0"
 
 FAULT_KEYS = "fault in delay_ms unsupported "
 KEYS = {
-    "driver": FAULT_KEYS + "version cuda nodes",
+    "driver": FAULT_KEYS + "version cuda nodes event_poll_ms",
     "gpu": FAULT_KEYS + """uuid name pci minor memory reserved capability sms clock speed ecc
         ecc_corrected ecc_uncorrected mig slots virtualization temperature fan power_mw load used
         samples context_error numa cpus switch nvlinks""",
