@@ -113,7 +113,7 @@ bool control_report(const ControlOutcome *outcome, const JobChoice *choice, Clie
 static bool is_one_job(const JobWord *word)
 {
     const JobRange *range = word->selection.ranges;
-    return word->selection.range_count == 1 && range->proc != EVERY_PROC && !range->more_procs;
+    return word->selection.range_count == 1 && range->proc != JOB_ANY_PROC && !range->more_procs;
 }
 
 static bool report_job_as_condor(const ControlOutcome *outcome, const JobWord *word)

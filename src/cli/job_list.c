@@ -43,7 +43,7 @@ static JobRange *last_range_of(const Selection *selection)
 void job_add_to_selection(JobId id, Selection *selection)
 {
     JobRange *last = last_range_of(selection);
-    if (last && last->first_cluster == id.cluster && last->proc != EVERY_PROC &&
+    if (last && last->first_cluster == id.cluster && last->proc != JOB_ANY_PROC &&
         last->proc + last->more_procs == id.proc - 1)
         last->more_procs++;
     else
@@ -58,6 +58,6 @@ void job_list_select_clusters(const AdList *sorted, Selection *clusters)
         if (last && cluster - 1 <= last->last_cluster)
             last->last_cluster = cluster;
         else
-            selection_add(clusters, (JobRange){cluster, cluster, EVERY_PROC});
+            selection_add(clusters, (JobRange){cluster, cluster, JOB_ANY_PROC});
     }
 }

@@ -211,7 +211,7 @@ static bool resolve_word(const char *word, Client *client, Buf *ids, Error *erro
     if (!selection.range_count)
         return error_set(error, "\"%s\" is not a job (try 12, 12.3, 12-20 or last)", word);
 
-    Predecessors found = {.whole_clusters = selection.ranges[0].proc == EVERY_PROC};
+    Predecessors found = {.whole_clusters = selection.ranges[0].proc == JOB_ANY_PROC};
     const bool asked = client_each_job(client, &selection, JOBS_QUEUED | JOBS_ENDED,
                                        note_predecessor, &found, error);
     AUTO(StrList) named = found.ids;

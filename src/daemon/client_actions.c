@@ -145,7 +145,7 @@ static bool credit_lost_reply(Client *client, Control control, const AdList *job
         if (shows_change(control, job_status_of(jobs->items[i]), results[i]))
             results[i] = CONTROL_DONE;
     JobRange all = {(int)job_id_of(jobs->items[0]).cluster,
-                    (int)job_id_of(jobs->items[jobs->count - 1]).cluster, EVERY_PROC};
+                    (int)job_id_of(jobs->items[jobs->count - 1]).cluster, JOB_ANY_PROC};
     return control != CONTROL_REMOVE ||
            client_each_job(client, &(Selection){&all, 1}, JOBS_ENDED, discount_if_completed,
                            &(Tally){jobs, results}, error);

@@ -23,7 +23,7 @@ static bool select_last(Client *client, Selection *selection, Error *error)
     const int cluster = (int)message_get_int(&reply, "cluster", 0);
     if (!cluster)
         return error_set(error, "there is no `last` job: you have not submitted any");
-    selection_add(selection, (JobRange){cluster, cluster, EVERY_PROC});
+    selection_add(selection, (JobRange){cluster, cluster, JOB_ANY_PROC});
     return true;
 }
 

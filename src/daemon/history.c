@@ -15,7 +15,7 @@ static bool span_of(Store *store, const Selection *selection, HistorySpan *span,
     *span = by_id ? HISTORY_SPAN_EMPTY : (HistorySpan){0, INT64_MAX};
     for (size_t i = 0; by_id && i < selection->range_count; i++) {
         const JobRange *range = &selection->ranges[i];
-        const JobId last = {range->last_cluster, range->proc == EVERY_PROC
+        const JobId last = {range->last_cluster, range->proc == JOB_ANY_PROC
                                                      ? INT64_MAX
                                                      : range->proc + range->more_procs};
         if (!store_widen_span(store, (JobId){range->first_cluster, range->proc}, last, span, error))

@@ -131,7 +131,7 @@ bool queue_walk(const Queue *queue, const Selection *selection, JobWalk *walk)
 /* From the last job back, which mostly ends last. */
 static bool has_active_job(const Cluster *cluster, const JobRange *range)
 {
-    if (range->proc == EVERY_PROC || !cluster->active)
+    if (range->proc == JOB_ANY_PROC || !cluster->active)
         return cluster->active;
     const size_t end = (size_t)range->proc + (size_t)range->more_procs + 1;
     for (size_t proc = end < cluster->size ? end : cluster->size; proc-- > (size_t)range->proc;)

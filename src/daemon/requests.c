@@ -116,7 +116,7 @@ static Outcome handle_wait(Daemon *daemon, Connection *connection, Error *error)
     if (!selection_read(awaited, &connection->request, error))
         return OUTCOME_REFUSED;
     if (selection_is_everything(awaited))
-        selection_add(awaited, (JobRange){0, INT32_MAX, EVERY_PROC});
+        selection_add(awaited, (JobRange){0, INT32_MAX, JOB_ANY_PROC});
     const int64_t deadline = message_get_int(&connection->request, "deadline_ms", NO_DEADLINE);
     message_clear(&connection->request);
     message_add_int(&connection->request, "deadline_ms", deadline);

@@ -30,7 +30,7 @@ static bool read_procs(const char *text, JobRange *range)
 
 bool job_range_parse(const char *text, JobRange *range)
 {
-    *range = (JobRange){.proc = EVERY_PROC};
+    *range = (JobRange){.proc = JOB_ANY_PROC};
     if (!read_number(&text, &range->first_cluster))
         return false;
     range->last_cluster = range->first_cluster;
@@ -47,7 +47,7 @@ bool job_range_parse(const char *text, JobRange *range)
 bool job_range_contains(const JobRange *range, JobId id)
 {
     return id.cluster >= range->first_cluster && id.cluster <= range->last_cluster &&
-           (range->proc == EVERY_PROC || id.proc == EVERY_PROC ||
+           (range->proc == JOB_ANY_PROC || id.proc == JOB_ANY_PROC ||
             (id.proc >= range->proc && id.proc <= range->proc + range->more_procs));
 }
 
@@ -64,7 +64,7 @@ bool selection_is_everything(const Selection *selection)
 
 bool selection_touches(const Selection *selection, int cluster, const char *owner)
 {
-    return selection_contains(selection, (JobId){cluster, EVERY_PROC}, owner);
+    return selection_contains(selection, (JobId){cluster, JOB_ANY_PROC}, owner);
 }
 
 static int compare_id_to_range(const void *left, const void *right)
@@ -92,7 +92,7 @@ void selection_write(const Selection *selection, Message *message)
 {
     for (size_t i = 0; i < selection->range_count; i++) {
         const JobRange *range = &selection->ranges[i];
-        AUTO_FREE char *text = range->proc == EVERY_PROC
+        AUTO_FREE char *text = range->proc == JOB_ANY_PROC
                                    ? xasprintf("%d-%d", range->first_cluster, range->last_cluster)
                                    : xasprintf("%d.%d-%d", range->first_cluster, range->proc,
                                                range->proc + range->more_procs);
@@ -122,7 +122,7 @@ static void sort(Selection *selection)
             *++last = next;
         else if (next.last_cluster > last->last_cluster)
             last->last_cluster = next.last_cluster;
-        else if (last->proc != EVERY_PROC &&
+        else if (last->proc != JOB_ANY_PROC &&
                  next.proc + next.more_procs > last->proc + last->more_procs)
             last->more_procs = next.proc + next.more_procs - last->proc;
     }

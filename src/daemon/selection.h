@@ -5,12 +5,10 @@
 #include "base/message.h"
 #include "job/state.h"
 
-enum { EVERY_PROC = -1 };
-
 typedef struct {
     int first_cluster;
     int last_cluster;
-    int proc;       /* or EVERY_PROC */
+    int proc;       /* or JOB_ANY_PROC */
     int more_procs; /* how many after that one */
 } JobRange;
 

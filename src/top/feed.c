@@ -56,7 +56,7 @@ bool feed_list_jobs(Feed *feed, JobId first, JobId last, unsigned scope, AdList 
 {
     if (!feed->client)
         return error_set(error, "%s", feed->trouble.message);
-    JobRange range = {(int)first.cluster, (int)last.cluster, EVERY_PROC};
+    JobRange range = {(int)first.cluster, (int)last.cluster, JOB_ANY_PROC};
     if (first.cluster == last.cluster) {
         range.proc = (int)first.proc;
         range.more_procs = (int)(last.proc - first.proc);

@@ -16,8 +16,8 @@ TEST(a_selection_that_was_read_names_the_same_jobs)
         for (int count = next_number(&seed, 12); count > 0; count--) {
             const int first = next_number(&seed, 12), proc = next_number(&seed, 5) - 1;
             const int more = next_number(&seed, 4);
-            selection_add(&typed, proc == EVERY_PROC ? (JobRange){first, first + more, proc}
-                                                     : (JobRange){first, first, proc, more});
+            selection_add(&typed, proc == JOB_ANY_PROC ? (JobRange){first, first + more, proc}
+                                                       : (JobRange){first, first, proc, more});
         }
         strlist_split(&typed.owners, round % 2 ? "zoe bob" : "", " ");
         AUTO(Message) message = {0};
@@ -26,7 +26,7 @@ TEST(a_selection_that_was_read_names_the_same_jobs)
         assert_true(selection_read(&read, &message, NULL));
         for (JobId id = {0}; id.cluster < 16; id.cluster++) {
             const char *owner = id.cluster % 5 ? "ann" : "zoe";
-            for (id.proc = EVERY_PROC; id.proc < 8; id.proc++)
+            for (id.proc = JOB_ANY_PROC; id.proc < 8; id.proc++)
                 assert_int_equal(selection_contains(&read, id, owner),
                                  selection_contains(&typed, id, owner));
         }
