@@ -165,8 +165,10 @@ bool metrics_probe(MetricsFacts *facts, const Startd *startd, Error *error)
     Error failure;
     if (!watch_once(devices, &settings->watch, &facts->driver_failed, &failure))
         command_warn("%s", failure.message);
-    for (const Device *device = devices->items; device < devices->items + devices->count; device++)
+    for (size_t i = 0; i < devices->count; i++) {
+        const Device *device = &devices->items[i];
         if (device->id || device->problem || is_among(&findings, device, &findings.view.ids))
             add_gpu(facts, &findings, device);
+    }
     return true;
 }

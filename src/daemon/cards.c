@@ -66,7 +66,8 @@ static AssetState state_of(Daemon *daemon, const Asset *asset, const char **reas
 void cards_update_states(Daemon *daemon)
 {
     const Machine *machine = daemon->node->machine;
-    for (Asset *asset = machine->assets; asset < machine->assets + machine->asset_count; asset++) {
+    for (size_t i = 0; i < machine->asset_count; i++) {
+        Asset *asset = &machine->assets[i];
         if (asset->resource != RESOURCE_GPUS || asset->offline_by_knob)
             continue;
         const char *reason;

@@ -46,10 +46,11 @@ void facts_names(const Facts *facts, const char *kind, StrList *names)
 
 void facts_store(const Facts *facts, Store *store)
 {
-    for (const Fact *fact = facts->items; facts->changed && fact < facts->items + facts->count;
-         fact++)
+    for (size_t i = 0; facts->changed && i < facts->count; i++) {
+        const Fact *fact = &facts->items[i];
         if (fact->changed)
             store_put_fact(store, fact->kind, fact->name, fact->value);
+    }
 }
 
 void facts_committed(Facts *facts)

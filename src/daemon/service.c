@@ -47,8 +47,8 @@ static bool is_named(const Asset *asset, const StrList *keys)
 static void report(const Daemon *daemon, const StrList *keys, bool online, Message *reply)
 {
     const Machine *machine = daemon->node->machine;
-    for (const Asset *asset = machine->assets; asset < machine->assets + machine->asset_count;
-         asset++) {
+    for (size_t i = 0; i < machine->asset_count; i++) {
+        const Asset *asset = &machine->assets[i];
         if (asset->resource != RESOURCE_GPUS || !is_named(asset, keys))
             continue;
         const bool offline = asset->state == ASSET_OFFLINE;

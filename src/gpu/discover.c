@@ -128,9 +128,9 @@ static void complete_nvidia(Discovery *discovery, Survey *nvml)
 /* No index is better than one that may give a job another's card. */
 static void drop_doubtful_indices(DeviceSet *devices)
 {
-    for (const Device *bad = devices->items; bad < devices->items + devices->count; bad++)
-        for (size_t i = 0; bad->problem && i < devices->count; i++)
-            if (devices->items[i].smi_index > bad->smi_index)
+    for (size_t bad = 0; bad < devices->count; bad++)
+        for (size_t i = 0; devices->items[bad].problem && i < devices->count; i++)
+            if (devices->items[i].smi_index > devices->items[bad].smi_index)
                 devices->items[i].pci_index = DEVICE_UNKNOWN;
 }
 

@@ -49,7 +49,8 @@ static void renew_roster(Roster *roster, const Report *report)
     AUTO(DeviceSet) before = roster->devices;
     roster->devices = (DeviceSet){0};
     device_set_add_all(&roster->devices, &report->devices);
-    for (const Device *old = before.items; old < before.items + before.count; old++) {
+    for (size_t i = 0; i < before.count; i++) {
+        const Device *old = &before.items[i];
         Device *device = device_set_find(&roster->devices, old);
         if (!device && report->errors.count)
             device_set_add_copy(&roster->devices, old);
