@@ -49,7 +49,8 @@ static void prepare_environment(const Home *home, StrList *environment)
     environment_capture(environment);
     for (const char *const *mask = visibility_masks; *mask; mask++)
         environment_unset(environment, *mask);
-    if (getenv("ALLOT_HOME") && *getenv("ALLOT_HOME"))
+    const char *chosen_home = getenv("ALLOT_HOME");
+    if (chosen_home && *chosen_home)
         environment_set(environment, "ALLOT_HOME", home->state);
 }
 
