@@ -36,7 +36,7 @@ def test_each_mistyped_command_suggests_the_right_one(allot):
 
 
 def test_each_mistyped_option_suggests_the_right_one(allot):
-    for name in callers(allot):
+    for name in allot.commands() + ["condor_q", "condor_wait"]:
         for option in options(allot(name, "--help").stdout) + ["--help"]:
             result = allot(name, option + option[-1], status=None)
             meant = option.lstrip("-")
