@@ -32,12 +32,15 @@ allot_program(pool_inventory libexec/allot pool/inventory_main.c allot_gpu)
 allot_program(pool_health libexec/allot pool/health_main.c allot_pool)
 allot_program(condor_gpu_utilization libexec/allot/condor pool/utilization_main.c allot_pool)
 
+# doctor
+allot_layer(doctor allot_pool)
+
 # daemon
 allot_layer(daemon allot_launch allot_store Libevent Uthash)
 allot_program(allot-daemon libexec/allot daemon/daemon_main.c allot_daemon)
 
 # cli
-allot_layer(cli allot_daemon allot_pool)
+allot_layer(cli allot_daemon allot_doctor allot_pool)
 allot_program(allot bin cli/allot_main.c allot_cli)
 allot_condor_names(condor_reconfig)
 allot_condor_names(condor_wait)

@@ -23,7 +23,7 @@ static char *as_utf8(const char *text)
     return buf_take(&valid);
 }
 
-static json_t *text_to_json(const char *text)
+json_t *text_to_json(const char *text)
 {
     AUTO_FREE char *valid = as_utf8(text);
     return json_string(valid);

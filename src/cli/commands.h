@@ -34,6 +34,7 @@
     X(online) \
     X(metrics) \
     X(discover) \
+    X(doctor) \
     \
     /* HTCondor */ \
     X(pool_config) \

@@ -3,6 +3,7 @@
 import pytest
 
 from support.allot import IDLE
+from support.doctor import Diagnosis
 from support.pool import both_ways
 
 FOUR_IDS = ["GPU-b156e653", "GPU-b2c83767", "GPU-c62b119c", "GPU-e58c2e11"]
@@ -91,13 +92,23 @@ def test_an_old_driver_in_a_second_slot(start_pool):
 
 
 @both_ways
-def test_assigned_gpus_as_an_argument(start_pool, allot):
+def test_assigned_gpus_as_an_argument(start_pool, prefix, allot):
     pool = start_pool("four-cards", config="GPU_DISCOVERY_EXTRA = -extra -by-index", allot=allot)
     job = pool.submit(request_gpus=1, arguments="$$(AssignedGPUs)")
     given = job.environment()
     assert job.arguments() == given["_CONDOR_AssignedGPUs"] == "CUDA0"
     masks = given["CUDA_VISIBLE_DEVICES"], given["GPU_DEVICE_ORDINAL"]
     assert (masks, job.sees()) == ((("0", "0"), ["G0"]) if allot else (("CUDA0", "CUDA0"), []))
+
+    job = pool.submit(executable=prefix / "bin/allot", transfer_executable="false", request_gpus=1,
+                      arguments="doctor -json",
+                      environment="CONDOR_CONFIG=/etc/condor/condor_config")
+    found = Diagnosis(job.finish(), pool.driver)
+    assert (found.report["where"], found.report["job"]) == ("htcondor", job.id)
+    assert found.codes == ([] if allot else ["index-name", "config-index-names"])
+    held = ["G" + found.report["assigned"][0].removeprefix("CUDA")]
+    assert (found.sees if allot else pool.driver.sees(found.mend({}))) == held
+    assert allot or found.faults[1]["write"] == "GPU_DISCOVERY_EXTRA = -extra -uuid"
 
 
 @both_ways

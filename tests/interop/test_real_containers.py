@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from support.allot import HELD, REMOVED, eventually, process_state
+from support.doctor import Diagnosis
 from support.team import USERS
 
 # Those of /dev/full and /dev/random, which open, and which a job can be denied and still run.
@@ -258,3 +259,21 @@ def test_a_script_that_starts_its_own_apptainer(lab, options):
         "gpus_minimum_memory = 50GB\nqueue n in 1 0"))
     assert lab.driver.labels(allot.read("out0").split()) == ["B"]
     assert (allot.folder / "out1").read_text() == ""
+
+
+@both_runtimes
+def test_doctor_inside(lab, prefix):
+    program = shutil.copy(prefix / "bin/allot", lab.driver.folder)
+
+    def inside(form, setting=""):
+        script = f"{setting} LD_LIBRARY_PATH={lab.driver.folder} {program} doctor -json"
+        result = lab.allot("run", *lab.in_image, *ON_B, "--isolate", "--ids", form,
+                           "sh", "-c", script, status=1 if setting else 0)
+        return Diagnosis(result.stdout, lab.driver)
+
+    healthy = inside("index")
+    assert (healthy.notes, healthy.sees) == ([], ["B"])
+    assert (healthy.report["where"], healthy.report["container"]) == ("allot", True)
+    overridden = inside("uuid", "CUDA_VISIBLE_DEVICES=1")
+    assert overridden.codes == ["host-index"]
+    assert overridden.mend({}) == {"CUDA_VISIBLE_DEVICES": "0"}

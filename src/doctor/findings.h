@@ -1,0 +1,31 @@
+/* What the doctor has to say: faults, and notes that are none. docs/doctor.md lists the codes. */
+#pragma once
+
+#include "base/strlist.h"
+
+typedef enum { FINDING_FAULT, FINDING_NOTE } Severity;
+
+/* It owns its strings, but for the code. All but `code`, `text` and `fix` may be absent. */
+typedef struct {
+    Severity severity;
+    const char *code;
+    char *text;
+    char *fix;
+    StrList changes; /* the fix as changes for environment_apply() */
+    char *file;      /* of a configuration */
+    int line;
+    char *statement; /* to write in place of that line */
+} Finding;
+
+typedef struct {
+    Finding *items;
+    size_t count;
+} Findings;
+
+/* The result lasts until the next addition. */
+Finding *findings_add(Findings *findings, Severity severity, const char *code, const char *format,
+                      ...) PRINTF_LIKE(4);
+void finding_set_fix(Finding *finding, const char *format, ...) PRINTF_LIKE(2);
+size_t findings_count_faults(const Findings *findings);
+bool findings_have(const Findings *findings, const char *code);
+void findings_clear(Findings *findings);

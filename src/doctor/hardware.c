@@ -1,0 +1,136 @@
+#include "doctor/hardware.h"
+
+#include <ctype.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/environment.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "doctor/sight.h"
+#include "gpu/discover.h"
+#include "gpu/drivers.h"
+#include "gpu/nvidia.h"
+#include "gpu/sysfs.h"
+#include "launch/visibility.h"
+
+static void read_bus(Hardware *hardware)
+{
+    AUTO_FREE char *bus = sysfs_path("/sys/bus/pci/devices");
+    AUTO(StrList) addresses = {0};
+    folder_list(bus, &addresses, NULL);
+    for (size_t i = 0; i < addresses.count; i++) {
+        AUTO_FREE char *folder = path_join(bus, addresses.items[i]);
+        AUTO_FREE char *class = sysfs_text(folder, "class");
+        AUTO_FREE char *vendor = sysfs_text(folder, "vendor");
+        /* A display controller, or an accelerator. */
+        if (!class || !(text_after(class, "0x03") || text_after(class, "0x12")))
+            continue;
+        hardware->nvidia_on_bus |= text_equal(vendor, "0x10de");
+        hardware->amd_on_bus |= text_equal(vendor, "0x1002");
+    }
+}
+
+/* "NVRM version: NVIDIA UNIX x86_64 Kernel Module  550.54.15  Tue Mar..." */
+static char *read_kernel_release(void)
+{
+    AUTO_FREE char *folder = sysfs_path("/proc/driver/nvidia");
+    AUTO_FREE char *text = sysfs_text(folder, "version");
+    AUTO(StrList) words = {0};
+    strlist_split(&words, text ? text : "", TEXT_BLANKS);
+    for (size_t i = 0; i < words.count; i++)
+        if (isdigit((unsigned char)*words.items[i]))
+            return xstrdup(words.items[i]);
+    return NULL;
+}
+
+static void ask_cuda(Survey *cuda, const char *mask, const SurveyPlan *plan)
+{
+    if (mask)
+        setenv(CUDA_MASK, mask, 1);
+    cuda->driver = &cuda_driver;
+    survey_run(&cuda, 1, plan);
+    unsetenv(CUDA_MASK);
+}
+
+static bool is_counted(const Device *device)
+{
+    return device->vendor == VENDOR_NVIDIA && !device->parent_uuid && !device->problem;
+}
+
+/* The card that CUDA showed, or where it showed none, one that has no slices to show. */
+static const Device *card_shown(const DeviceSet *devices, const Survey *cuda,
+                                const CardList *placed)
+{
+    for (const Device *card = devices->items; card < devices->items + devices->count; card++) {
+        const bool is_empty = card->kind == DEVICE_MIG_PARENT && !nvidia_has_slices(devices, card);
+        if (is_counted(card) && card_list_find(placed, card) == DEVICE_UNKNOWN &&
+            (cuda->devices.count ? nvidia_find(&cuda->devices, card) != NULL : is_empty))
+            return card;
+    }
+    return NULL;
+}
+
+/* With MIG on, CUDA's list may leave cards out, and discovery then estimates the order of unlike
+ * ones. Trying each index tells it. */
+static void settle_order(DeviceSet *devices, const SurveyPlan *plan)
+{
+    AUTO(DeviceSet) nvidia = {0};
+    bool has_mig = false;
+    for (size_t i = 0; i < devices->count; i++) {
+        has_mig |= devices->items[i].kind == DEVICE_MIG_PARENT;
+        if (is_counted(&devices->items[i]))
+            device_set_add_copy(&nvidia, &devices->items[i]);
+    }
+    if (!has_mig || !nvidia_order_is_unknown(&nvidia))
+        return;
+    AUTO(CardList) placed = {0};
+    while (placed.count < nvidia.count) {
+        AUTO(Survey) cuda = {0};
+        AUTO_FREE char *index = xasprintf("%zu", placed.count);
+        ask_cuda(&cuda, index, plan);
+        const Device *card = cuda.failed || cuda.hung ? NULL : card_shown(devices, &cuda, &placed);
+        if (!card)
+            return;
+        card_list_add(&placed, card);
+    }
+    for (size_t i = 0; i < placed.count; i++)
+        devices->items[placed.items[i] - devices->items].default_index = (int64_t)i;
+    nvidia_sort(devices);
+}
+
+bool hardware_examine(Hardware *hardware, const StrList *environment, Error *error)
+{
+    /* Only for indices does discovery ask CUDA for its order. */
+    const Flags flags = {.style = ID_STYLE_INDEX};
+    Request request = {.flags = &flags, .whole_machine = true};
+    if (!report_probe_timeout(&request.timeout_ms, error))
+        return false;
+    signal(SIGCHLD, SIG_DFL); /* a caller that ignores it would hide how a probe ended */
+    AUTO(Outcome) outcome = {0};
+    discover(&request, &hardware->report, &outcome);
+
+    DeviceSet *devices = &hardware->report.devices;
+    for (size_t i = 0; i < devices->count; i++) {
+        free(devices->items[i].id);
+        devices->items[i].id = id_print(devices, &devices->items[i], ID_STYLE_SHORT_UUID);
+    }
+    if (!hardware->report.errors.count && device_set_has_vendor(devices, VENDOR_NVIDIA)) {
+        const SurveyPlan plan = {.timeout_ms = request.timeout_ms,
+                                 .deadline_ms = clock_ms() + request.timeout_ms,
+                                 .stuck = &hardware->report.stuck};
+        ask_cuda(&hardware->cuda, environment_get(environment, CUDA_MASK), &plan);
+        settle_order(devices, &plan);
+    }
+    hardware->kernel_release = read_kernel_release();
+    read_bus(hardware);
+    return true;
+}
+
+void hardware_clear(Hardware *hardware)
+{
+    report_clear(&hardware->report);
+    survey_clear(&hardware->cuda);
+    free(hardware->kernel_release);
+}

@@ -1,0 +1,18 @@
+/* What the drivers and the kernel say of this machine. Vendor code runs only in probes. */
+#pragma once
+
+#include "gpu/report.h"
+#include "gpu/survey.h"
+
+/* {0} is an empty one. It owns everything in it. */
+typedef struct {
+    Report report;        /* with nothing hidden. Every device has an id */
+    Survey cuda;          /* in the caller's environment; not run where NVML has failed */
+    char *kernel_release; /* of NVIDIA's module, or NULL */
+    bool nvidia_on_bus, amd_on_bus;
+} Hardware;
+
+/* Takes the masks out of this process's environment. Fails only if the deadline's variable is
+ * malformed. */
+bool hardware_examine(Hardware *hardware, const StrList *environment, Error *error);
+void hardware_clear(Hardware *hardware);
