@@ -1,7 +1,7 @@
 #include "cli/board.h"
 
+#include <ctype.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
@@ -23,6 +23,15 @@ typedef struct {
     size_t memory_width; /* of the figures beside the bar */
 } Shape;
 
+/* Up to where it gives the size of the memory, which has its own column. */
+static size_t length_before_size(const char *name)
+{
+    const char *unit = strstr(name, "GB"), *size = unit;
+    while (size && size > name && isdigit((unsigned char)size[-1]))
+        size--;
+    return size != unit && size > name + 1 ? (size_t)(size - 1 - name) : strlen(name);
+}
+
 /* "RTX 4090" for "NVIDIA GeForce RTX 4090", and "H100 1g.10gb" for a slice. */
 static char *model_of(const Ad *gpu)
 {
@@ -33,7 +42,7 @@ static char *model_of(const Ad *gpu)
             name += strlen(makers[i]);
     const char *slice = strstr(name, " MIG ");
     return slice ? xasprintf("%.*s %s", (int)strcspn(name, " -"), name, slice + strlen(" MIG "))
-                 : xstrdup(name);
+                 : xstrndup(name, length_before_size(name));
 }
 
 /* "11.7/15G". Its width depends on the card alone, so that the bars keep still. */

@@ -16,16 +16,20 @@ static bool can_fold(const Job *job)
     return !job->run && (job->status == JOB_HELD || (job->status == JOB_IDLE && job->group));
 }
 
+/* Within a cluster it is enough to look at what a job has of its own, which is much quicker. */
+static bool agree_in(const Job *a, const Job *b, const char *name)
+{
+    if (a->cluster == b->cluster && !ad_get_own(a->ad, name) && !ad_get_own(b->ad, name))
+        return true;
+    return text_equal(ad_string(a->ad, name, ""), ad_string(b->ad, name, ""));
+}
+
 /* The jobs of a group wait for the same reason. */
 static bool are_alike(const Job *a, const Job *b)
 {
-    static const char *const names[] = {"Owner", "Cmd", "JobBatchName", "HoldReason"};
-    if (!can_fold(a) || !can_fold(b) || a->status != b->status || a->group != b->group)
-        return false;
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (!text_equal(ad_string(a->ad, names[i], ""), ad_string(b->ad, names[i], "")))
-            return false;
-    return true;
+    return can_fold(a) && can_fold(b) && a->status == b->status && a->group == b->group &&
+           text_equal(a->cluster->owner, b->cluster->owner) && agree_in(a, b, "Cmd") &&
+           agree_in(a, b, "JobBatchName") && (a->group || agree_in(a, b, "HoldReason"));
 }
 
 Ad *folding_take(const Queue *queue, const Selection *selection, JobWalk *walk)

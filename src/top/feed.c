@@ -6,8 +6,10 @@
 #include "base/clock.h"
 #include "cli/command.h"
 
-/* No key is read during a request, so a slow daemon is asked less often. */
-enum { REFRESH_MS = 1000, PATIENCE_MS = 3000, REST_PER_WORK = 3 };
+enum { REFRESH_MS = 1000, PATIENCE_MS = 3000 };
+/* A request keeps the daemon from its jobs and this program from its keys, so slow ones are rare.
+ */
+enum { REST_PER_WORK = 15, LONGEST_REST_MS = 8000 };
 
 bool feed_start(Feed *feed, Error *error)
 {
@@ -35,7 +37,8 @@ void feed_refresh(Feed *feed)
     else
         client_close(TAKE(feed->client));
     const int64_t now_ms = clock_ms();
-    feed->due_ms = MAX(began_ms + REFRESH_MS, now_ms + REST_PER_WORK * (now_ms - began_ms));
+    const int64_t rest_ms = MIN(REST_PER_WORK * (now_ms - began_ms), LONGEST_REST_MS);
+    feed->due_ms = MAX(began_ms + REFRESH_MS, now_ms + rest_ms);
 }
 
 void feed_clear(Feed *feed)

@@ -6,8 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <term.h>
 #include <termios.h>
 #include <unistd.h>
+#undef columns /* term.h has a macro for each capability */
 
 #include "base/clock.h"
 #include "base/files.h"
@@ -18,7 +20,6 @@ enum { ESCAPE = 0x1b, ESCAPE_DELAY_MS = 50, CONTROL_L = 0x0c, FRAME_LINES = 2 };
 
 /* One for the process, since a signal handler reads it. */
 static struct {
-    SCREEN *screen;
     bool unicode;
     attr_t attributes[STYLE_SELECTED + 1];
     struct termios modes; /* as they were found */
@@ -80,6 +81,16 @@ static void choose_attributes(void)
     }
 }
 
+static bool can_move_cursor(void)
+{
+    int status;
+    if (setupterm(NULL, STDOUT_FILENO, &status) != OK)
+        return false;
+    const bool can = tigetstr("cup") != NULL;
+    del_curterm(cur_term);
+    return can;
+}
+
 bool terminal_open(Error *error)
 {
     const char *type = getenv("TERM") ? getenv("TERM") : "";
@@ -88,14 +99,11 @@ bool terminal_open(Error *error)
     tcgetattr(STDIN_FILENO, &terminal.modes);
     /* Before ncurses, which then leaves these signals alone. */
     catch_fatal_signals();
-    terminal.screen = newterm(NULL, stdout, stdin);
-    if (!terminal.screen || !tigetstr("cup")) {
-        terminal_close();
+    if (!can_move_cursor() || !newterm(NULL, stdout, stdin))
         return error_set(error,
                          "cannot draw on a terminal of type \"%s\" (try `TERM=xterm allot top`, or "
                          "`allot` alone)",
                          type);
-    }
     prepare_farewell();
     choose_attributes();
     cbreak();
@@ -108,8 +116,6 @@ bool terminal_open(Error *error)
 
 void terminal_close(void)
 {
-    if (!terminal.screen)
-        return;
     endwin();
     buf_truncate(&terminal.farewell, 0);
 }
@@ -127,7 +133,7 @@ static void draw_character(const char *bytes, size_t length)
         return;
     }
     AUTO_FREE char *character = xstrndup(bytes, length);
-    for (size_t columns = markup_width(character); columns; columns--)
+    for (size_t left = markup_width(character); left; left--)
         addch('?');
 }
 

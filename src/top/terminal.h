@@ -36,6 +36,7 @@ typedef struct {
 } Room;
 
 bool terminal_open(Error *error);
+/* Only after it was opened. */
 void terminal_close(void);
 
 Room terminal_room(void);
