@@ -6,7 +6,7 @@
 #include "base/text.h"
 
 #define LIST_COMMAND(name) &command_##name,
-const Command *const commands[] = {EACH_COMMAND(LIST_COMMAND) NULL};
+const Command *const commands[] = {EACH_COMMAND(LIST_COMMAND, NO_HEADING) NULL};
 
 /* What other queues call it, where no spelling would lead to allot's word. */
 static const struct {

@@ -4,12 +4,12 @@
 #include "cli/command.h"
 
 /* clang-format off */
-#define EACH_COMMAND(X) \
-    /* running jobs */ \
+#define EACH_COMMAND(X, HEADING) \
+    HEADING("Running jobs") \
     X(run) \
     X(submit) \
     \
-    /* looking at them */ \
+    HEADING("Looking at them") \
     X(overview) \
     X(top) \
     X(q) \
@@ -18,16 +18,16 @@
     X(logs) \
     X(why) \
     \
-    /* changing them */ \
+    HEADING("Changing them") \
     X(rm) \
     X(hold) \
     X(release) \
     \
-    /* settings */ \
+    HEADING("Settings") \
     X(config) \
     X(reconfig) \
     \
-    /* the machine */ \
+    HEADING("The machine") \
     X(gpus) \
     X(status) \
     X(offline) \
@@ -36,18 +36,19 @@
     X(discover) \
     X(doctor) \
     \
-    /* HTCondor */ \
+    HEADING("In an HTCondor pool") \
     X(pool_config) \
     X(exec) \
     X(condor_wait) \
     \
-    /* the daemon */ \
+    HEADING("The daemon") \
     X(daemon) \
     X(shutdown)
 /* clang-format on */
 
+#define NO_HEADING(text)
 #define DECLARE_COMMAND(name) extern const Command command_##name;
-EACH_COMMAND(DECLARE_COMMAND)
+EACH_COMMAND(DECLARE_COMMAND, NO_HEADING)
 
 /* Ends with NULL. */
 extern const Command *const commands[];

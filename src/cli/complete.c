@@ -135,8 +135,8 @@ static bool offer_named(const Completion *completion, const char *name)
         const char *name;
         void (*offer)(const Completion *completion); /* NULL for a file */
     } kinds[] = {
-        {"JOB", offer_jobs}, {"GPU", offer_gpus}, {"KNOB", offer_knobs},
-        {"FILE", NULL},      {"LOG", NULL},       {"IMAGE", NULL},
+        {"JOB", offer_jobs}, {"GPU", offer_gpus}, {"KNOB", offer_knobs}, {"FILE", NULL},
+        {"LOG", NULL},       {"IMAGE", NULL},     {"CONFIG", NULL},
     };
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         if (!text_equal(name, kinds[i].name))

@@ -23,14 +23,20 @@ static void print_filled(int indent, const char *text)
     putchar('\n');
 }
 
+static void print_summary(const Command *command)
+{
+    if (command_is_listed(command))
+        printf("  %-12s %s\n", command->name, command->summary);
+}
+
+#define PRINT_SUMMARY(name) print_summary(&command_##name);
+#define PRINT_HEADING(text) puts("\n" text ":");
+
 void help_print_commands(void)
 {
     puts("Usage: allot [COMMAND [ARGUMENTS]]\n\n"
-         "allot gives every job exactly its GPUs. Alone, it shows the GPUs and the queue.\n\n"
-         "Commands:");
-    for (const Command *const *each = commands; *each; each++)
-        if (command_is_listed(*each))
-            printf("  %-12s %s\n", (*each)->name, (*each)->summary);
+         "allot gives every job exactly its GPUs. Alone, it shows the GPUs and the queue.");
+    EACH_COMMAND(PRINT_SUMMARY, PRINT_HEADING)
     puts("\n`allot COMMAND --help` says more, and `allot --version` gives the version.\n\n"
          "Example:\n  allot run python train.py");
 }

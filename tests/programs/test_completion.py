@@ -38,6 +38,7 @@ COMPLETED = {
     "allot submit --output=two": "allot submit --output=two\\ words.sub ",
     "allot run --require 'A > 1' --image two":
         "allot run --require 'A > 1' --image two\\ words.sub ",
+    "allot doctor -json two": "allot doctor -json two\\ words.sub ",
     "allot run --cpus two": "allot run --cpus two",
     "allot rm two": "allot rm two",
     "allot rm la": "allot rm last ",

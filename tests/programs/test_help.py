@@ -25,8 +25,9 @@ def test_each_help_has_an_example_and_fits_a_terminal(allot):
         assert called in examples
         assert not [line for line in explanation.splitlines() if len(line) > 80]
         assert name.startswith("condor_") or allot("help", name).stdout == text
-    assert "\nExample" in allot("--help").stdout
-    assert allot("help", "--help").stdout == allot("--help").stdout
+    text = allot("--help").stdout
+    assert "\nExample" in text and max(map(len, text.splitlines())) <= 80
+    assert allot("help", "--help").stdout == text
     assert not allot.daemon_pid
 
 
