@@ -14,8 +14,9 @@
 
 #define ERASE_LINE "\r\033[K"
 
-/* Counting rests this many times as long as it took, so it takes little from a busy machine. */
-enum { FIRST_SHOWN_MS = 250, SECOND_MS = 1000, REST_PER_WORK = 50 };
+enum { FIRST_SHOWN_MS = 250, SECOND_MS = 1000 };
+/* Counting rests many times as long as it took, so that it takes little from a busy machine. */
+enum { REST_PER_WORK = 50, LONGEST_REST_MS = 3000 };
 
 typedef struct {
     size_t done, failed, running, waiting;
@@ -166,7 +167,9 @@ void wait_progress_show(WaitProgress *progress, Client *client)
         /* If the daemon is really out of reach, the wait itself will say so. */
         if (!count(progress, client))
             return;
-        progress->count_at_ms = start_ms + REST_PER_WORK * (clock_ms() - start_ms);
+        const int64_t rest_ms = REST_PER_WORK * (clock_ms() - start_ms);
+        progress->count_at_ms =
+            clock_ms() + (rest_ms < LONGEST_REST_MS ? rest_ms : LONGEST_REST_MS);
     }
     draw(progress);
 }
