@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "cli/job_list.h"
 #include "cli/job_text.h"
 
 typedef struct {
@@ -30,14 +31,21 @@ typedef struct {
     const Ad *denied;  /* the first that is another user's */
 } Summary;
 
+/* A range's jobs stand together, so thousands of ids do not each cost a pass over all. */
 static Summary summarize(const ControlOutcome *outcome, const JobWord *word)
 {
+    const JobRange *range = word ? word->selection.ranges : NULL;
+    const size_t first =
+        range ? job_list_position(&outcome->jobs, (JobId){range->first_cluster, range->proc}) : 0;
     Summary summary = {0};
-    for (size_t i = 0; i < outcome->jobs.count; i++) {
+    for (size_t i = first; i < outcome->jobs.count; i++) {
         const Ad *job = outcome->jobs.items[i];
         const ControlResult result = outcome->results[i];
-        if (word && !job_word_names(word, job))
+        if (word && !job_word_names(word, job)) {
+            if (range)
+                break;
             continue;
+        }
         summary.counts[result]++;
         if (result == CONTROL_DONE && !summary.first_done)
             summary.first_done = job;

@@ -5,7 +5,7 @@
 
 typedef struct {
     Control control;
-    AdList jobs;            /* those chosen, as they were before */
+    AdList jobs;            /* those chosen, as they were before, in the order of their ids */
     ControlResult *results; /* one for each */
 } ControlOutcome;
 

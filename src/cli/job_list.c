@@ -2,15 +2,9 @@
 
 #include <stdlib.h>
 
-static int compare_id_to_job(const void *id, const void *job)
-{
-    return job_id_compare(*(const JobId *)id, job_id_of(*(Ad *const *)job));
-}
-
 static int compare_jobs(const void *a, const void *b)
 {
-    const JobId id = job_id_of(*(Ad *const *)a);
-    return compare_id_to_job(&id, b);
+    return job_id_compare(job_id_of(*(Ad *const *)a), job_id_of(*(Ad *const *)b));
 }
 
 bool job_list_keep(Ad *job, void *context)
@@ -26,13 +20,23 @@ void job_list_sort(AdList *jobs)
         qsort(jobs->items, jobs->count, sizeof *jobs->items, compare_jobs);
 }
 
+size_t job_list_position(const AdList *sorted, JobId id)
+{
+    size_t low = 0, high = sorted->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (job_id_compare(job_id_of(sorted->items[middle]), id) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 bool job_list_find(const AdList *sorted, JobId id, size_t *index)
 {
-    if (!sorted->count)
-        return false;
-    Ad **found = bsearch(&id, sorted->items, sorted->count, sizeof(Ad *), compare_id_to_job);
-    *index = found ? (size_t)(found - sorted->items) : 0;
-    return found != NULL;
+    *index = job_list_position(sorted, id);
+    return *index < sorted->count && job_id_compare(job_id_of(sorted->items[*index]), id) == 0;
 }
 
 static JobRange *last_range_of(const Selection *selection)

@@ -7,6 +7,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "cli/job_list.h"
 
 enum {
     GPUS = JOB_OPTION_FIRST,
@@ -185,24 +186,6 @@ bool job_options_take(JobOptions *options, const Invocation *invocation, Error *
            option_blame(invocation, error);
 }
 
-typedef struct {
-    StrList ids;
-    bool whole_clusters;
-} Predecessors;
-
-static bool note_predecessor(Ad *job, void *context)
-{
-    Predecessors *found = context;
-    const int64_t cluster = ad_int(job, "ClusterId", 0);
-    AUTO_FREE char *id = found->whole_clusters
-                             ? xasprintf("%" PRId64, cluster)
-                             : xasprintf("%" PRId64 ".%" PRId64, cluster, ad_int(job, "ProcId", 0));
-    const bool repeats = found->ids.count && text_equal(found->ids.items[found->ids.count - 1], id);
-    if (!repeats && !strlist_contains(&found->ids, id))
-        strlist_add(&found->ids, id);
-    return true;
-}
-
 static bool resolve_word(const char *word, Client *client, Buf *ids, Error *error)
 {
     AUTO(Selection) selection = {0};
@@ -211,13 +194,20 @@ static bool resolve_word(const char *word, Client *client, Buf *ids, Error *erro
     if (!selection.range_count)
         return error_set(error, "\"%s\" is not a job (try 12, 12.3, 12-20 or last)", word);
 
-    Predecessors found = {.whole_clusters = selection.ranges[0].proc == JOB_ANY_PROC};
-    const bool asked = client_each_job(client, &selection, JOBS_QUEUED | JOBS_ENDED,
-                                       note_predecessor, &found, error);
-    AUTO(StrList) named = found.ids;
-    for (size_t i = 0; i < named.count; i++)
-        buf_add_item(ids, ",", named.items[i]);
-    return asked && (named.count || error_set(error, "there is no job %s", word));
+    AUTO(AdList) jobs = {0};
+    if (!client_each_job(client, &selection, JOBS_QUEUED | JOBS_ENDED, job_list_keep, &jobs, error))
+        return false;
+    job_list_sort(&jobs);
+    JobId previous = {0};
+    for (size_t i = 0; i < jobs.count; i++) {
+        JobId id = job_id_of(jobs.items[i]);
+        if (selection.ranges[0].proc == JOB_ANY_PROC)
+            id.proc = JOB_ANY_PROC;
+        if (job_id_compare(id, previous))
+            buf_add_item(ids, ",", job_id_text(id).text);
+        previous = id;
+    }
+    return jobs.count || error_set(error, "there is no job %s", word);
 }
 
 bool job_options_resolve(JobOptions *options, Client *client, Error *error)
