@@ -68,6 +68,16 @@ static void advise(const Ad *job, const char *id, StrList *lines)
         advise_failed(job, id, lines);
 }
 
+static bool has_same_advice(const Ad *a, const Ad *b)
+{
+    const char *names[] = {"AllotWarning", "VacateReason",
+                           job_status_of(a) == JOB_RUNNING ? "AssignedGPUs" : NULL, NULL};
+    for (const char **name = names; *name; name++)
+        if (!text_equal(ad_string(a, *name, ""), ad_string(b, *name, "")))
+            return false;
+    return true;
+}
+
 /* Jobs that follow each other in a cluster, with the same story, get it once. */
 static size_t count_alike(const AdList *jobs, size_t first, const char *state)
 {
@@ -76,7 +86,7 @@ static size_t count_alike(const AdList *jobs, size_t first, const char *state)
         const JobId id = job_id_of(jobs->items[end]), previous = job_id_of(jobs->items[end - 1]);
         AUTO_FREE char *other = job_text_state(jobs->items[end]);
         if (id.cluster != previous.cluster || id.proc != previous.proc + 1 ||
-            !text_equal(other, state))
+            !text_equal(other, state) || !has_same_advice(jobs->items[first], jobs->items[end]))
             break;
     }
     return end - first;

@@ -30,7 +30,7 @@ bool job_choice_take(JobChoice *choice, const Invocation *invocation, int found,
         if (choice->batch_name)
             return error_set(error, "--batch-name is given twice");
         choice->batch_name = invocation->value;
-        return true;
+        return *choice->batch_name || error_set(error, "an empty --batch-name names no job");
     case OPTION_ALL:
         choice->all = true;
         return true;

@@ -97,7 +97,7 @@ static bool print_job(const Ad *job, Client *client, bool follows, Error *error)
     return true;
 }
 
-static bool print_jobs(AdList *jobs, Client *client, bool follows, Error *error)
+static bool print_jobs(AdList *jobs, Client *client, bool follows)
 {
     bool printed_all = true;
     job_list_sort(jobs);
@@ -106,14 +106,14 @@ static bool print_jobs(AdList *jobs, Client *client, bool follows, Error *error)
         if (jobs->count > 1)
             printf("%s==> job %s <==\n", i ? "\n" : "", id.text);
         fflush(stdout);
-        if (!print_job(jobs->items[i], client, follows, error)) {
-            command_warn("job %s: %s", id.text, error->message);
+        Error error;
+        if (!print_job(jobs->items[i], client, follows, &error)) {
+            command_warn("job %s: %s", id.text, error.message);
             printed_all = false;
         }
         if (ad_get(jobs->items[i], "AllotWarning"))
             command_warn("job %s %s", id.text, ad_string(jobs->items[i], "AllotWarning", ""));
     }
-    *error->message = '\0';
     return printed_all;
 }
 
@@ -131,12 +131,14 @@ static int run(Invocation *invocation, Error *error)
         return EXIT_FAILURE;
     const unsigned scope = JOBS_QUEUED | JOBS_ENDED | JOBS_WITH_REASONS;
     OWNED(Client) *client = job_choice_connect(&choice, invocation, error);
-    if (!client || !job_choice_collect(&choice, client, scope, &jobs, error) ||
-        !job_choice_check_found(&choice, client, scope, error))
+    if (!client || !job_choice_collect(&choice, client, scope, &jobs, error))
+        return EXIT_FAILURE;
+    const bool printed_all = print_jobs(&jobs, client, follows);
+    if (!job_choice_check_found(&choice, client, scope, error))
         return EXIT_FAILURE;
     if (!jobs.count)
         error_set(error, "no job matches");
-    return jobs.count && print_jobs(&jobs, client, follows, error) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return jobs.count && printed_all ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const Command command_logs = {

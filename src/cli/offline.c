@@ -15,10 +15,17 @@ static bool read_words(Invocation *invocation, const char **gpu, Buf *reason, Er
     if (found == OPTION_END)
         error_set(error, "name a GPU: its id, its index in nvidia-smi, or `all`");
     *gpu = invocation->value;
-    while (found == OPTION_WORD && reason && *invocation->words)
-        buf_add_item(reason, " ", *invocation->words++);
-    return found == OPTION_WORD &&
-           (!*invocation->words || error_set(error, "name one GPU at a time, or `all`"));
+    if (found != OPTION_WORD)
+        return false;
+    /* A reason cannot begin with a dash, so that `offline 2 --help` takes out no card. */
+    const int next = option_next(invocation, error);
+    if (next != OPTION_WORD)
+        return next == OPTION_END;
+    if (!reason)
+        return error_set(error, "name one GPU at a time, or `all`");
+    for (char **word = invocation->words - 1; *word; word++)
+        buf_add_item(reason, " ", *word);
+    return true;
 }
 
 static int run(Invocation *invocation, Error *error)

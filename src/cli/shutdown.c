@@ -16,7 +16,7 @@ static int run(Invocation *invocation, Error *error)
     if (!was_running)
         puts("No daemon is running.");
     else if (running)
-        printf("The daemon has stopped. %lld running job%s on; the next command starts it again.\n",
+        printf("The daemon has stopped. %lld running job%s on, for the next daemon to take over.\n",
                (long long)running, running == 1 ? " goes" : "s go");
     else
         puts("The daemon has stopped.");
@@ -27,7 +27,8 @@ const Command command_shutdown = {
     .name = "shutdown",
     .summary = "Stop the daemon; running jobs go on",
     .usage = "",
-    .details = "Waiting jobs stay queued until a command starts the daemon again.",
+    .details = "Waiting jobs stay queued until the next daemon. Any command starts a personal\n"
+               "one, and only root the system's.",
     .example = "allot shutdown",
     .run = run,
 };

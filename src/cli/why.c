@@ -16,11 +16,12 @@ static int run(Invocation *invocation, Error *error)
     job_choice_default_to_caller(&choice);
     OWNED(Client) *client = job_choice_connect(&choice, invocation, error);
     AUTO(AdList) jobs = {0};
-    if (!client || !job_choice_collect(&choice, client, scope, &jobs, error) ||
-        !job_choice_check_found(&choice, client, scope, error))
+    if (!client || !job_choice_collect(&choice, client, scope, &jobs, error))
         return EXIT_FAILURE;
     job_list_sort(&jobs);
     job_advice_print(&jobs, table_line_width());
+    if (!job_choice_check_found(&choice, client, scope, error))
+        return EXIT_FAILURE;
     if (!jobs.count)
         table_print_text(TABLE_UNLIMITED, "%s",
                          job_choice_is_narrowed(&choice)
