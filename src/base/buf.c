@@ -100,6 +100,13 @@ void buf_add_printable(Buf *buf, const char *text)
     }
 }
 
+char *text_printable(const char *text)
+{
+    Buf printable = {0};
+    buf_add_printable(&printable, text);
+    return buf_take(&printable);
+}
+
 const char *buf_text(const Buf *buf)
 {
     return buf->data ? buf->data : "";

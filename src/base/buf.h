@@ -22,6 +22,8 @@ void buf_add_item(Buf *buf, const char *separator, const char *text);
 /* Adds users' text for a terminal or a log: control characters and bytes that are not UTF-8
  * become \n, \t or \xNN. */
 void buf_add_printable(Buf *buf, const char *text);
+/* The same as a string, for the caller to free. */
+char *text_printable(const char *text);
 
 /* Valid until the buffer next changes. */
 __attribute__((returns_nonnull)) const char *buf_text(const Buf *buf);

@@ -109,9 +109,8 @@ static bool read_request(Invocation *invocation, Request *request, Error *error)
 static void print_printable(const char *text, size_t length)
 {
     AUTO_FREE char *copy = xstrndup(text, length);
-    AUTO(Buf) printable = {0};
-    buf_add_printable(&printable, copy);
-    fputs(buf_text(&printable), stdout);
+    AUTO_FREE char *printable = text_printable(copy);
+    fputs(printable, stdout);
 }
 
 static void print_status(const Event *event)

@@ -93,9 +93,8 @@ static bool read_request(ConfigRequest *request, Invocation *invocation, Error *
 
 static void print_line(const char *text)
 {
-    AUTO(Buf) printable = {0};
-    buf_add_printable(&printable, text);
-    puts(buf_text(&printable));
+    AUTO_FREE char *printable = text_printable(text);
+    puts(printable);
 }
 
 static void warn_undefined(const Config *config, const char *name)

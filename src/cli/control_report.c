@@ -150,15 +150,13 @@ static bool report_job_as_condor(const ControlOutcome *outcome, const JobWord *w
 static char *describe_group(const JobWord *word, const JobChoice *choice)
 {
     AUTO(Buf) text = {0};
-    AUTO(Buf) printable = {0};
     if (word && word->selection.owners.count)
         buf_addf(&text, " of user \"%s\"", word->text);
     else if (word)
         buf_addf(&text, " in cluster %s", word->text);
     if (choice->constraint.text)
         buf_addf(&text, " matching constraint (%s)", choice->constraint.text);
-    buf_add_printable(&printable, buf_text(&text));
-    return buf_take(&printable);
+    return text_printable(buf_text(&text));
 }
 
 static bool report_group_as_condor(const ControlOutcome *outcome, const JobWord *word,

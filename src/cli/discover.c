@@ -6,15 +6,15 @@
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "gpu/flags.h"
+#include "gpu/report.h"
 
 static int run(Invocation *invocation, Error *error)
 {
-    AUTO_FREE char *program = path_installed("libexec/allot/condor/condor_gpu_discovery");
+    AUTO_FREE char *program = path_installed(DISCOVERY_PROGRAM);
     AUTO(StrList) argv = {0};
     strlist_add(&argv, program);
     for (char **word = invocation->words; *word; word++) {
-        const bool wants_help = text_equal(*word, "--help");
-        if (wants_help) {
+        if (text_equal(*word, "--help")) {
             help_print_command(invocation);
             return EXIT_SUCCESS;
         }
@@ -29,7 +29,7 @@ const Command command_discover = {
     .name = "discover",
     .summary = "Print this machine's GPUs as HTCondor's discovery program does",
     .usage = "[FLAGS]",
-    .details = "It runs libexec/allot/condor/condor_gpu_discovery, and needs no daemon.",
+    .details = "It runs " DISCOVERY_PROGRAM ", and needs no daemon.",
     .example = "allot discover -extra -uuid",
     .run = run,
     .list_options = flags_list,

@@ -27,8 +27,7 @@ static bool show_earliest_first(JobListing *listing, Client *client, Error *erro
 
 static void print_totals(const Query *query)
 {
-    const JobTally tally = job_tally_of(&query->kept);
-    AUTO_FREE char *totals = job_tally_text(&tally);
+    AUTO_FREE char *totals = job_tally_text(&query->kept);
     table_print_text(query_line_width(query), "%s%s", totals,
                      query_is_full(query) ? " (only those within -limit are counted)" : "");
     OWNED(Table) *table = history_table_of_owners(&query->kept);
@@ -52,8 +51,7 @@ static void print_own(const Query *query)
 static void print_as_condor(const Query *query)
 {
     if (query->totals_only) {
-        const JobTally tally = job_tally_of(&query->kept);
-        AUTO_FREE char *totals = job_tally_text(&tally);
+        AUTO_FREE char *totals = job_tally_text(&query->kept);
         puts(totals);
         return;
     }

@@ -24,16 +24,17 @@ JobTally job_tally_of(const AdList *jobs)
     return tally;
 }
 
-char *job_tally_text(const JobTally *tally)
+char *job_tally_text(const AdList *jobs)
 {
-    AUTO_FREE char *count = job_text_count(tally->jobs);
+    const JobTally tally = job_tally_of(jobs);
+    AUTO_FREE char *count = job_text_count(tally.jobs);
     AUTO(Buf) text = {0};
     buf_add(&text, count);
     const char *separator = ":";
     for (size_t i = 0; i < COUNT_OF(own_order); i++) {
         const JobStatus status = own_order[i];
-        if (tally->by_status[status]) {
-            buf_addf(&text, "%s %zu %s", separator, tally->by_status[status],
+        if (tally.by_status[status]) {
+            buf_addf(&text, "%s %zu %s", separator, tally.by_status[status],
                      job_status_name(status));
             separator = ",";
         }

@@ -12,7 +12,7 @@ void job_tally_add(JobTally *tally, const Ad *job);
 JobTally job_tally_of(const AdList *jobs);
 
 /* "5 jobs: 4 running, 1 idle". The caller frees it. */
-char *job_tally_text(const JobTally *tally);
+char *job_tally_text(const AdList *jobs);
 /* "5 jobs; 0 completed, 0 removed, 1 idle, 4 running, 0 held, 0 suspended". The caller frees it. */
 char *job_tally_condor_text(const JobTally *tally);
 /* With HTCondor's attributes: Jobs, Idle, Running and so on. */

@@ -12,10 +12,9 @@ void prometheus_begin(MetricsPage *page, const char *name, const char *help)
 /* Prometheus takes only UTF-8, and the page may be read on a terminal too. */
 static void add_label(Buf *series, const Label *label)
 {
-    AUTO(Buf) printable = {0};
-    buf_add_printable(&printable, label->value);
+    AUTO_FREE char *printable = text_printable(label->value);
     buf_addf(series, "%c%s=\"", series->length ? ',' : '{', label->name);
-    for (const char *at = buf_text(&printable); *at; at++) {
+    for (const char *at = printable; *at; at++) {
         if (*at == '"' || *at == '\\')
             buf_add_char(series, '\\');
         buf_add_char(series, *at);

@@ -1,13 +1,10 @@
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "cli/commands.h"
-#include "cli/condor_batches.h"
-#include "cli/condor_job_tables.h"
+#include "cli/condor_queue.h"
 #include "cli/job_advice.h"
 #include "cli/job_listing.h"
 #include "cli/job_tables.h"
@@ -81,8 +78,7 @@ static void print_own_table(const Request *request)
         table_print(table, query_line_width(query));
         putchar('\n');
     }
-    const JobTally tally = job_tally_of(&query->kept);
-    AUTO_FREE char *totals = job_tally_text(&tally);
+    AUTO_FREE char *totals = job_tally_text(&query->kept);
     puts(totals);
 }
 
@@ -101,39 +97,6 @@ static bool list(Request *request, Client *client, bool as_condor, Error *error)
     return true;
 }
 
-static Table *condor_table(const Request *request, const AdList *queue, int64_t now)
-{
-    const AdList *jobs = &request->listing.query.kept;
-    if (request->lines == BATCH || (!request->lines && !request->only))
-        return condor_table_of_batches(jobs, queue);
-    if (request->only == JOB_RUNNING)
-        return condor_table_of_running(jobs, now);
-    if (request->only == JOB_IDLE)
-        return condor_table_of_idle(jobs);
-    return request->only == JOB_HELD ? condor_table_of_held(jobs) : condor_table_of_jobs(jobs, now);
-}
-
-static void print_banner(time_t now)
-{
-    char host[HOST_NAME_MAX + 1] = "";
-    struct tm parts = {0};
-    gethostname(host, sizeof host - 1);
-    localtime_r(&now, &parts);
-    printf("\n\n-- Schedd: %s : <allot> @ %02d/%02d/%02d %02d:%02d:%02d\n", host, parts.tm_mon + 1,
-           parts.tm_mday, parts.tm_year % 100, parts.tm_hour, parts.tm_min, parts.tm_sec);
-}
-
-/* Of the jobs of that owner, or of all if it is NULL. */
-static void print_total(const char *title, const AdList *jobs, const char *owner, const char *end)
-{
-    JobTally tally = {0};
-    for (size_t i = 0; i < jobs->count; i++)
-        if (!owner || text_equal(ad_string(jobs->items[i], "Owner", ""), owner))
-            job_tally_add(&tally, jobs->items[i]);
-    AUTO_FREE char *text = job_tally_condor_text(&tally);
-    printf("Total for %s: %s%s", title, text, end);
-}
-
 /* The totals and the DONE column are of the whole queue, so all of it is read. */
 static bool list_in_condor_table(Request *request, Client *client, Error *error)
 {
@@ -147,20 +110,15 @@ static bool list_in_condor_table(Request *request, Client *client, Error *error)
         if (job_choice_offer(choice, queue.items[i]))
             show(queue.items[i], request);
 
-    const time_t now = time(NULL);
-    print_banner(now);
-    if (!query->totals_only) {
-        OWNED(Table) *table = condor_table(request, &queue, now);
-        table_print(table, TABLE_UNLIMITED);
-        if (request->lines != BATCH && (request->only == JOB_RUNNING || request->only == JOB_IDLE))
-            return true;
-        putchar('\n');
-    }
-    print_total("query", &query->kept, NULL, " \n");
-    if (!choice->word_count && choice->selection.owners.count)
-        print_total(choice->selection.owners.items[0], &queue, choice->selection.owners.items[0],
-                    " \n");
-    print_total("all users", &queue, NULL, "\n\n");
+    const StrList *owners = &choice->selection.owners;
+    condor_queue_print(&(CondorQueue){
+        .chosen = &query->kept,
+        .queue = &queue,
+        .caller = !choice->word_count && owners->count ? owners->items[0] : NULL,
+        .only = request->only,
+        .in_batches = request->lines == BATCH || (!request->lines && !request->only),
+        .totals_only = query->totals_only,
+    });
     return true;
 }
 

@@ -1,17 +1,9 @@
-/* Tables of slots: allot's own, and those of condor_status. */
+/* allot's own table of slots. */
 #pragma once
 
 #include "cli/table.h"
 #include "daemon/client.h"
 
 Table *slot_table(const AdList *slots, bool whole_ids);
-
-Table *condor_table_of_slots(const AdList *slots, int64_t now);
-/* -gpus */
-Table *condor_table_of_gpu_slots(const AdList *slots);
-/* -compact: a line for each slot that is not dynamic. */
-Table *condor_table_of_machines(const AdList *slots);
-/* Prints how many slots are in each state. There must be a slot. */
-void condor_print_slot_totals(const AdList *slots);
 
 bool slot_is_dynamic(const Ad *slot);

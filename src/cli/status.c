@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/condor_slot_tables.h"
 #include "cli/constraint.h"
 #include "cli/query.h"
 #include "cli/slot_tables.h"

@@ -93,12 +93,11 @@ static void print_warnings(const SubmitRequest *request, const StrList *warnings
 {
     fflush(stdout);
     for (size_t i = 0; i < warnings->count; i++) {
-        AUTO(Buf) line = {0};
-        buf_add_printable(&line, warnings->items[i]);
+        AUTO_FREE char *line = text_printable(warnings->items[i]);
         if (request->command.job.argv)
             command_warn("%s", warnings->items[i]);
         else
-            fprintf(stderr, "WARNING: %s\n", buf_text(&line));
+            fprintf(stderr, "WARNING: %s\n", line);
     }
 }
 
