@@ -6,6 +6,7 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/gpu_table.h"
 #include "cli/metrics_facts.h"
 #include "cli/prometheus.h"
 
@@ -14,12 +15,9 @@ static const struct {
     const char *help;
     double scale;
     const char *attribute;
-    const char *otherwise; /* another attribute, or NULL */
 } readings[] = {
     {"allot_gpu_utilization_ratio", "The GPU's load, from 0 to 1.", 0.01, "LoadPercent"},
     {"allot_gpu_memory_used_bytes", "The GPU's memory that is in use.", MIB, "MemoryUsedMb"},
-    {"allot_gpu_memory_total_bytes", "The GPU's memory, however it is shared.", MIB,
-     "DeviceMemoryMb", "GlobalMemoryMb"},
     {"allot_gpu_temperature_celsius", "The temperature of the GPU's die.", 1, "DieTempC"},
 };
 
@@ -53,15 +51,19 @@ static void add_state(MetricsPage *page, const Ad *gpu)
                        text_equal_nocase(state, states[i]));
 }
 
+static void add_memory(MetricsPage *page, const Ad *gpu)
+{
+    if (gpu_memory_mb(gpu) >= 0)
+        prometheus_add(page, LABELS(gpu_label(gpu)), (double)gpu_memory_mb(gpu) * MIB);
+}
+
 static void add_readings(MetricsPage *page, const AdList *gpus)
 {
     for (size_t kind = 0; kind < COUNT_OF(readings); kind++) {
         prometheus_begin(page, readings[kind].name, readings[kind].help);
         for (size_t i = 0; i < gpus->count; i++) {
             const Ad *gpu = gpus->items[i];
-            const char *otherwise = readings[kind].otherwise;
-            const double value = ad_real(gpu, readings[kind].attribute,
-                                         otherwise ? ad_real(gpu, otherwise, NAN) : NAN);
+            const double value = ad_real(gpu, readings[kind].attribute, NAN);
             if (isfinite(value))
                 prometheus_add(page, LABELS(gpu_label(gpu)), value * readings[kind].scale);
         }
@@ -108,6 +110,8 @@ static void add_all(MetricsPage *page, const MetricsFacts *facts)
     add_each(page, &facts->gpus, add_info, "allot_gpu_info", "1 for each card or MIG slice.");
     add_each(page, &facts->gpus, add_state, "allot_gpu_state",
              "1 for the state that the GPU is in, and 0 for the others.");
+    add_each(page, &facts->gpus, add_memory, "allot_gpu_memory_total_bytes",
+             "The GPU's memory, however it is shared.");
     add_readings(page, &facts->gpus);
     add_each(page, &facts->holders, add_holder, "allot_gpu_job_info",
              "1 for each job that has the GPU.");

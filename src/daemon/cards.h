@@ -13,9 +13,8 @@ struct Card {
     WatchUsage reading;
     int64_t read_ms;
 
-    char *fault;        /* why it is out of service until a probe passes */
-    bool unreachable;   /* the watcher cannot read it, so a probe would say nothing new */
-    bool driver_failed; /* that is because its whole driver does not start */
+    char *fault;      /* why it is out of service until a probe passes */
+    bool unreachable; /* the watcher cannot read it, so a probe would say nothing new */
     bool probing;
     bool struck_while_probing; /* so that this probe's passing says nothing */
     int64_t probe_ms;          /* when the next probe is due, if it is idle then */

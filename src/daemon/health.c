@@ -62,7 +62,6 @@ static void note_fault(Daemon *daemon, const Device *device, const WatchEvent *e
         card->heard_from = true;
         card->struck_while_probing = card->probing;
         card->unreachable |= event->kind == WATCH_CARD_FAULT || event->kind == WATCH_DRIVER_FAULT;
-        card->driver_failed |= event->kind == WATCH_DRIVER_FAULT;
         card->probe_ms = clock_ms() + interval_of(daemon);
         free(TAKE(card->intruders));
         for (size_t j = 0; struck && j < daemon->run_count; j++)
@@ -92,7 +91,7 @@ static void note_reachable(Daemon *daemon, const Device *device, Card *card)
         card->probe_ms = clock_ms();
     if (device->problem && (card->unreachable || !card->heard_from))
         node_rescan(daemon);
-    card->unreachable = card->driver_failed = false;
+    card->unreachable = false;
     card->heard_from = true;
     /* No context can be made on the card itself. Each of its slices has its own record. */
     if (device->kind == DEVICE_MIG_PARENT)
@@ -105,8 +104,11 @@ static void take_event(Daemon *daemon, WatchEvent *event)
     Card *card = device ? cards_of_device(daemon, device) : NULL;
     if (!card)
         return;
+    if (event->kind == WATCH_DRIVER_FAULT)
+        daemon->node->failed_drivers |= 1U << device->vendor;
     switch (event->kind) {
     case WATCH_USAGE:
+        daemon->node->failed_drivers &= ~(1U << device->vendor);
         note_reachable(daemon, device, card);
         occupants_take_reading(daemon, card, &event->usage);
         break;

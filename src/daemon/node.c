@@ -99,6 +99,7 @@ static void on_scanned(void *context, const Message *result)
     AUTO(Message) programs = {0};
     read_scan(settings, result, &report, &programs);
     node->scan_failed = report.errors.count > 0;
+    node->failed_drivers = 0;
     strlist_clear(&node->stuck_probes);
     strlist_add_all(&node->stuck_probes, &report.stuck);
 

@@ -11,7 +11,8 @@ struct Node {
     Machine *machine; /* without GPUs until the first scan is in */
     LaunchSettings *launch;
     int64_t scans_done;
-    bool scan_failed; /* in the latest, a whole driver or inventory program did */
+    bool scan_failed;        /* in the latest, a whole driver or inventory program did */
+    unsigned failed_drivers; /* a bit for each Vendor whose driver has failed since */
 
     /* Private: */
     Task *scan;

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "daemon/cards.h"
 #include "daemon/gpu_time.h"
 #include "daemon/node.h"
 
@@ -56,14 +55,6 @@ static void add_count(Daemon *daemon, const Count *count, Message *reply)
     message_add(reply, "ad", text);
 }
 
-static bool driver_has_failed(const Daemon *daemon)
-{
-    for (size_t i = 0; i < daemon->card_count; i++)
-        if (daemon->cards[i]->driver_failed)
-            return true;
-    return daemon->node->scan_failed;
-}
-
 /* It runs after a commit, so that no job is between the queue and the history. */
 static Outcome count_queue(Daemon *daemon, Connection *connection, Error *error)
 {
@@ -87,7 +78,8 @@ static Outcome count_queue(Daemon *daemon, Connection *connection, Error *error)
     for (size_t i = 0; i < counts.count; i++)
         add_count(daemon, &counts.items[i], &connection->reply);
     free(counts.items);
-    message_add_int(&connection->reply, "driver_failed", driver_has_failed(daemon));
+    message_add_int(&connection->reply, "driver_failed",
+                    daemon->node->scan_failed || daemon->node->failed_drivers);
     return OUTCOME_ANSWERED;
 }
 

@@ -95,6 +95,16 @@ def test_a_daemon_tells_when_the_driver_breaks_and_mends(allot_on):
                    and metrics.states() == {A: state, B: state})
 
 
+def test_a_card_left_offline_does_not_keep_a_mended_driver_down(allot_on):
+    allot = allot_on("a", "b", config=QUICK)
+    allot("gpus")
+    allot.driver.set("nvidia", fault="mismatch")
+    eventually(lambda: scrape(allot).states() == {A: "offline", B: "offline"})
+    allot("offline", B)
+    allot.driver.set("nvidia", fault=None)
+    eventually(lambda: scrape(allot).up() == (1, 1))
+
+
 @pytest.mark.parametrize("fault", ["mismatch", "crash", "hang"])
 def test_a_broken_driver_is_a_metric_and_no_failure(allot_on, fault):
     patience = "ALLOT_PROBE_TIMEOUT = 1" if fault == "hang" else ""
@@ -107,6 +117,11 @@ def test_a_bad_card_costs_only_its_own_readings(allot_on, fault):
     metrics = scrape(allot_on("a", "b", BUSY_A, f"gpu B {fault}"))
     assert metrics.up() == (0, 1) and metrics.states() == {B: "offline"}
     assert readings_of(metrics, A)[0] == 0.4 and readings_of(metrics, B) == [None] * 3
+
+
+def test_amd_cards_are_probed_too(allot_on):
+    allot = allot_on("r0", "amd R0 load=25 used=64 temperature=50")
+    assert readings_of(scrape(allot), allot.driver.id("R0")) == [0.25, 64 * MIB, 50]
 
 
 def test_slices_are_reported_in_place_of_their_card(allot_on):
