@@ -20,8 +20,10 @@ static void advise_waiting(const Ad *job, const char *id, StrList *lines)
                      "for less, or change the machine's settings (`allot config`).",
                      id);
     else if (ahead >= 0 && !ad_get(job, "AllowedExecuteDuration"))
-        strlist_add(lines, "A job with a time limit (--time) may go ahead of larger ones, and one "
-                           "with --share fits beside others.");
+        strlist_addf(lines, "A job with a time limit (--time) may go ahead of larger ones%s.",
+                     ad_int(job, "RequestGPUs", 0) == 1 && !ad_get(job, "AllotShareMb")
+                         ? ", and one with --share fits beside others"
+                         : "");
 }
 
 static void advise_held(const Ad *job, const char *id, StrList *lines)

@@ -96,6 +96,13 @@ def test_why_names_the_shortfall_and_what_to_do(allot_on):
     assert allot("condor_q", "-better-analyze", job).stdout.split() == allot.why(job).split()
 
 
+def test_why_offers_sharing_only_to_a_job_that_wants_one_whole_card(allot_on):
+    allot = allot_on("a")
+    allot.submit(*allot.gate().words, options=["--cpus", "16"])
+    for options, offered in [([], True), (["-g", "0"], False), (["--share", "1G"], False)]:
+        assert ("--share" in allot.why(allot.submit("true", options=options))) == offered
+
+
 def test_why_advises_on_all_the_jobs_that_it_folds(allot):
     allot.submit("true", options=["-g", "9", "-queue", "3"])
     assert "`allot rm 1.0-2`" in allot.why("1")
