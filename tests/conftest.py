@@ -10,6 +10,7 @@ import pytest_timeout
 
 from support.allot import Allot, copy_tree
 from support.discovery import PROGRAM, Discovery
+from support.dry_run import Desk
 from support.fake_driver import FakeDriver
 from support.team import Team
 
@@ -78,6 +79,12 @@ def discovery(prefix, fake_driver):
         return Discovery(prefix / PROGRAM, driver.environment, driver)
 
     return on
+
+
+@pytest.fixture
+def desk(tmp_path):
+    """A folder for dry runs of submit files."""
+    return Desk(tmp_path)
 
 
 @pytest.fixture

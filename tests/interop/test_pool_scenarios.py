@@ -4,12 +4,11 @@ import pytest
 
 from support.allot import IDLE
 from support.doctor import Diagnosis
+from support.machine import FOUR, SLICE
 from support.pool import both_ways
 
-FOUR_IDS = ["GPU-b156e653", "GPU-b2c83767", "GPU-c62b119c", "GPU-e58c2e11"]
 SITE_JOB = ('requirements = Machine == "gpu.example.org"', "request_cpus = 2",
             "request_memory = 2GB", "request_GPUs = 1")
-SLICE = "MIG-41863e15-8022-51a8-9f75-9490dc788c4d"
 SLICE_WORKAROUND = """
 AUTO_SET_NVIDIA_VISIBLE_DEVICES = False
 ENVIRONMENT_FOR_AssignedGPUs = GPU_DEVICE_ORDINAL=/(CUDA|OCL)//  CUDA_VISIBLE_DEVICES=/CUDA// \
@@ -32,8 +31,8 @@ def assert_waits_for_a_gpu(pool, job):
 def test_five_jobs_on_four_gpus(start_pool):
     pool = start_pool("four-cards", config="NETWORK_HOSTNAME = gpu.example.org")
     listing = pool.run("condor_status", "-l", "gpu.example.org").stdout
-    assert f'AssignedGPUs = "{",".join(FOUR_IDS)}"\n' in listing
-    names = ",".join("GPUs_" + card.replace("-", "_") for card in FOUR_IDS)
+    assert f'AssignedGPUs = "{",".join(FOUR)}"\n' in listing
+    names = ",".join("GPUs_" + card.replace("-", "_") for card in FOUR)
     assert f"AvailableGPUs = {{ {names} }}\n" in listing
 
     *running, fifth = [pool.submit(*SITE_JOB, stay=True) for _ in range(5)]

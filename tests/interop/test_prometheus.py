@@ -6,9 +6,8 @@ from pathlib import Path
 import pytest
 
 from support.allot import RUNNING, eventually
+from support.machine import A, B
 from support.metrics import Metrics
-
-A, B = "GPU-a1b2c3d4", "GPU-b5e6f7a8"
 
 
 @pytest.fixture(scope="module")

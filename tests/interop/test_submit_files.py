@@ -7,8 +7,6 @@ from pathlib import Path
 
 import pytest
 
-from support.dry_run import Desk
-
 CORPUS = sorted((Path(__file__).parent / "submit_files").glob("*.sub"))
 # The time of day, and what names HTCondor's own build.
 INCOMPARABLE = {"QDate", "EnteredCurrentStatus", "CondorVersion", "CondorPlatform"}
@@ -95,8 +93,7 @@ requirements = $(r) | +t = $(t) | queue t,r from ( | "x\"y" Machine == "a" | )
 
 
 @pytest.fixture
-def desk(tmp_path):
-    desk = Desk(tmp_path)
+def desk(desk):
     desk.environment.update(CUDA_HOME="/opt/it's here", MY_CUDA="1", CUDA_SECRET="x", TWO="a\nb")
     desk.write("model.py", "print(1)\n")
     desk.write("weights.bin", bytes(3_000_000))

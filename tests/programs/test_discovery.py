@@ -6,8 +6,7 @@ import subprocess
 import pytest
 
 from support.discovery import PROGRAM, Discovery, without_real_nvml
-
-A, B = "GPU-a1b2c3d4", "GPU-b5e6f7a8"
+from support.machine import A, B
 
 
 def test_a_mig_slice_keeps_its_whole_id(discovery):

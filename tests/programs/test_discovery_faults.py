@@ -6,8 +6,8 @@ import pytest
 
 from support.allot import eventually, outlasting_sigkill, process_state
 from support.discovery import without_real_nvml
+from support.machine import FOUR
 
-FOUR = ["GPU-b156e653", "GPU-b2c83767", "GPU-c62b119c", "GPU-e58c2e11"]
 # Long enough for the healthy cards on a busy machine: a test with a hang waits all of it.
 SHORT = {"_CONDOR_ALLOT_PROBE_TIMEOUT": "3"}
 

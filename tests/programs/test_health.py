@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 from support.allot import COMPLETED, HELD, IDLE, RUNNING, Allot, eventually, process_state
+from support.machine import A, B
 
 QUICK = "ALLOT_HEALTH_INTERVAL = 0.1"
-A, B = "GPU-a1b2c3d4", "GPU-b5e6f7a8"
 
 
 def card(allot, gpu):

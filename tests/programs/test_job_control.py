@@ -2,9 +2,8 @@
 
 import os
 
-from support.allot import COMPLETED, HELD, IDLE, REMOVED, RUNNING, eventually, open_files
-
-NEVER_RUNS = "executable = /bin/true\nrequest_gpus = 9\n"
+from support.allot import COMPLETED, HELD, IDLE, NEVER_RUNS, REMOVED, RUNNING
+from support.allot import eventually, open_files
 
 
 def statuses(allot):

@@ -11,10 +11,6 @@ from support.allot import RUNNING
 HOSTILE = "x\n99.0 forged\r\x1b[2J\x9b\x07"
 
 
-def held(allot, count=1, lines=""):
-    return allot.submit_text(f"executable = /bin/true\nhold = true\n{lines}\nqueue {count}")
-
-
 def rows(result):
     return [line.split() for line in result.stdout.splitlines()]
 
@@ -41,7 +37,7 @@ def test_a_lost_card_is_listed_with_its_reason(allot_on):
 
 
 def test_a_sweep_folds_into_a_line(allot):
-    held(allot, 10000)
+    allot.submit_held(10000)
     shown = allot("q")
     assert sum(row[:3] == ["1.0-9999", "10000", "held"] for row in rows(shown)) == 1
     assert len(rows(shown)) < 12
@@ -50,9 +46,9 @@ def test_a_sweep_folds_into_a_line(allot):
 
 
 def test_job_words_add_and_filters_narrow(allot):
-    held(allot, 3)
-    held(allot, 2, "batch_name = two words")
-    owner = allot.ad(held(allot))["Owner"]
+    allot.submit_held(3)
+    allot.submit_held(2, "batch_name = two words")
+    owner = allot.ad(allot.submit_held())["Owner"]
 
     def ids(*words):
         return [row[0] for row in rows(allot("q", *words, "-af:j", "Owner"))]
@@ -70,8 +66,8 @@ def test_job_words_add_and_filters_narrow(allot):
 
 def test_a_job_that_names_nothing_is_an_error(allot):
     assert "not submitted" in allot("q", "last", status=1).stderr
-    held(allot)
-    allot("rm", held(allot))
+    allot.submit_held()
+    allot("rm", allot.submit_held())
     for words, message in [
         (["q", "9"], "there is no job 9"),
         (["q", "1.1"], "there is no job 1.1"),
@@ -110,7 +106,7 @@ def test_mistaken_options_are_refused_before_a_daemon_starts(allot):
 
 def test_whole_ads_and_chosen_attributes(allot):
     assert allot("q", "-json").stdout == "[\n]\n"
-    held(allot, 2, '+Tag = "t$(Process)"')
+    allot.submit_held(2, '+Tag = "t$(Process)"')
     assert allot("q", "-l", "-attributes", "Tag,ProcId,Absent").stdout == (
         'ProcId = 0\nTag = "t0"\n\nProcId = 1\nTag = "t1"\n\n'
     )
@@ -126,7 +122,7 @@ def test_whole_ads_and_chosen_attributes(allot):
 def test_history_gives_each_result_and_card(allot):
     for script in ("exit 0", "exit 3", "kill -9 $$"):
         allot("wait", allot.submit("sh", "-c", script), status=None)
-    allot("rm", held(allot))
+    allot("rm", allot.submit_held())
     shown = allot("history")
     assert_fits(shown)
     assert [re.split("  +", line)[:2] for line in shown.stdout.splitlines()[1:5]] == [
@@ -179,7 +175,7 @@ def test_cards_are_listed_by_index_though_a_later_one_is_faster(allot_on):
 
 
 def test_a_span_of_jobs_can_be_typed_as_it_is_shown(allot):
-    held(allot, 12)
+    allot.submit_held(12)
     assert rows(allot("q"))[1][0] == "1.0-11"
     assert allot("rm", "1.2-4", "1.4-9").stdout == "Removed 8 jobs\n"
     assert allot("q", "1.1-2147483647", "-af", "ProcId").stdout.split() == ["1", "10", "11"]

@@ -5,10 +5,8 @@ import socket
 
 import pytest
 
-from support.allot import COMPLETED, REMOVED, socket_address
+from support.allot import COMPLETED, NEVER_RUNS, REMOVED, socket_address
 from support.message import fields_of, read_frame
-
-NEVER_RUNS = "executable = /bin/true\nrequest_gpus = 9\n"
 
 
 def pass_on(request, daemon):

@@ -3,9 +3,9 @@
 import pytest
 
 from support.allot import RUNNING, eventually
+from support.machine import A, B
 from support.metrics import Metrics
 
-A, B = "GPU-a1b2c3d4", "GPU-b5e6f7a8"
 MIB = 1 << 20
 QUICK = "ALLOT_HEALTH_INTERVAL = 0.1"
 READINGS = ["gpu_utilization_ratio", "gpu_memory_used_bytes", "gpu_temperature_celsius"]

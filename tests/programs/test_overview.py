@@ -16,10 +16,6 @@ QUICK = "ALLOT_HEALTH_INTERVAL = 0.2"
 UTF8 = {"LANG": "C.UTF-8"}
 
 
-def held(allot, count=1, lines=""):
-    return allot.submit_text(f"executable = /bin/true\nhold = true\n{lines}\nqueue {count}")
-
-
 def parts(shown):
     """The rows of each table by its first heading, as lists of cells, without the notes."""
     tables = [part.splitlines() for part in shown.split("\n\n")[1:]]
@@ -51,7 +47,7 @@ def on_terminal(allot, columns, **env):
 
 def test_cards_then_running_then_waiting_jobs_in_the_order_of_the_line(allot):
     gate = allot.gate()
-    held(allot)
+    allot.submit_held()
     allot.submit(*gate.words, options=["-g", "3", "--time", "2h"])
     allot.reaches(allot.submit(*gate.words), RUNNING)
     allot.submit("true", options=["-g", "9"])
@@ -151,11 +147,11 @@ def test_a_sweep_folds_into_a_line_after_its_running_jobs(allot):
 
 def test_a_span_covers_only_its_own_jobs_and_a_section_stays_short(allot):
     for _ in range(11):
-        held(allot, lines="batch_name = a")
+        allot.submit_held(lines="batch_name = a")
     allot("rm", 6)
-    held(allot, 2, "batch_name = a")
+    allot.submit_held(2, "batch_name = a")
     for name in "abcdefg":
-        held(allot, lines=f"batch_name = {name}")
+        allot.submit_held(lines=f"batch_name = {name}")
     shown = allot().stdout
     assert [row[0] for row in parts(shown)["HELD"]] == [
         "1-5", "7-11", "12.0", "12.1", "13.0", "14.0", "15.0", "16.0"
@@ -166,8 +162,8 @@ def test_a_span_covers_only_its_own_jobs_and_a_section_stays_short(allot):
 def test_on_a_team_s_machine_the_caller_s_jobs_are_not_crowded_out(team):
     team.bob.reaches(team.bob.submit("sleep", "1000"), RUNNING)
     for name in "abcdefghi":
-        held(team.bob, lines=f"batch_name = {name}")
-    own = held(team.alice)
+        team.bob.submit_held(lines=f"batch_name = {name}")
+    own = team.alice.submit_held()
     tables = parts(team.alice().stdout)
     assert "bob 1.0" in [row[-1] for row in tables["GPU"]]
     assert tables["HELD"][-1][:2] == [own, "alice"] and len(tables["HELD"]) == 9

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from support.allot import eventually, write_program
+from support.machine import A, B
 
-A, B = "GPU-a1b2c3d4", "GPU-b5e6f7a8"
 GATE = "START = ($(START)) && (TARGET.RequestGPUs ?: 0) == 0\n"
 TOOLS = {
     "condor_config_val": 'printf "%s\\n" "$here" "$here" "$here/address" "$here/roster"',

@@ -6,9 +6,8 @@ import subprocess
 import pytest
 
 from support.allot import IDLE, RUNNING
+from support.machine import FOUR, SLICE
 
-FOUR = ["GPU-b156e653", "GPU-b2c83767", "GPU-c62b119c", "GPU-e58c2e11"]
-SLICE = "MIG-41863e15-8022-51a8-9f75-9490dc788c4d"
 OLD = "GPU-c659279d"
 HOST = "gpu.example.org"
 GPU_TEST = """\

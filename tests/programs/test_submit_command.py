@@ -2,13 +2,6 @@
 
 import pytest
 
-from support.dry_run import Desk
-
-
-@pytest.fixture
-def desk(tmp_path):
-    return Desk(tmp_path)
-
 
 @pytest.fixture
 def dry_run(desk, prefix):

@@ -2,14 +2,7 @@
 
 import pytest
 
-from support.dry_run import Desk
-
 HEAD = "executable = train.sh\n"
-
-
-@pytest.fixture
-def desk(tmp_path):
-    return Desk(tmp_path)
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ from support.message import fields_of
 
 IDLE, RUNNING, REMOVED, COMPLETED, HELD = 1, 2, 3, 4, 5
 PATIENCE = int(os.environ.get("ALLOT_TEST_PATIENCE", 60))  # seconds
+NEVER_RUNS = "executable = /bin/true\nrequest_gpus = 9\n"
 
 
 def eventually(condition, what="the condition", patience=PATIENCE):
@@ -180,6 +181,9 @@ class Allot:
     def submit_text(self, text):
         """Queues a submit file, and gives its first job's id."""
         return self("condor_submit", "-terse", self.write("job.sub", text)).stdout.split()[0]
+
+    def submit_held(self, count=1, lines=""):
+        return self.submit_text(f"executable = /bin/true\nhold = true\n{lines}\nqueue {count}")
 
     def write(self, name, text):
         path = self.folder / name

@@ -7,6 +7,11 @@ from pathlib import Path
 MACHINES = Path(__file__).resolve().parent.parent / "machines"
 DEFAULT_DRIVER = "driver nvidia version=580.65.06 cuda=13.0"
 
+# The ids that discovery gives on the machines a, b, four-cards and vgpu-slice.
+A, B = "GPU-a1b2c3d4", "GPU-b5e6f7a8"
+FOUR = ["GPU-b156e653", "GPU-b2c83767", "GPU-c62b119c", "GPU-e58c2e11"]
+SLICE = "MIG-41863e15-8022-51a8-9f75-9490dc788c4d"
+
 FAULT_KEYS = "fault in delay_ms unsupported "
 KEYS = {
     "driver": FAULT_KEYS + "version cuda nodes event_poll_ms",
