@@ -2,7 +2,6 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -12,7 +11,8 @@
 #include "cli/cells.h"
 #include "cli/job_list.h"
 
-#define ERASE_LINE "\r\033[K"
+#define ERASE_REST "\033[K"
+#define ERASE_LINE "\r" ERASE_REST
 
 enum { FIRST_SHOWN_MS = 250, SECOND_MS = 1000 };
 /* Counting rests many times as long as it took, so that it takes little from a busy machine. */
@@ -152,7 +152,7 @@ static void draw(const WaitProgress *progress)
     struct winsize size;
     if (ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col && line.length > size.ws_col)
         buf_truncate(&line, size.ws_col);
-    buf_add(&line, ERASE_LINE + strlen("\r"));
+    buf_add(&line, ERASE_REST);
     line_is_drawn = true;
     fd_write_all(STDERR_FILENO, line.data, line.length);
 }

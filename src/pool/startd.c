@@ -160,12 +160,12 @@ void startd_view_clear(StartdView *view)
 {
     strlist_clear(&view->ids);
     strlist_clear(&view->offline);
-    free(view->list);
+    free(TAKE(view->list));
     for (size_t i = 0; i < view->holding_count; i++) {
         free(view->holdings[i].gpu);
         free(view->holdings[i].job);
         free(view->holdings[i].owner);
     }
-    free(view->holdings);
-    *view = (StartdView){0};
+    free(TAKE(view->holdings));
+    view->holding_count = 0;
 }
