@@ -5,13 +5,10 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
-void arc4random_buf(void *buffer, size_t size);
-uint32_t arc4random(void);
-
-void arc4random_buf(void *buffer, size_t size)
+void arc4random_buf(void *buf, size_t size)
 {
     for (size_t filled = 0; filled < size;) {
-        const ssize_t count = getrandom((char *)buffer + filled, size - filled, 0);
+        const ssize_t count = getrandom((char *)buf + filled, size - filled, 0);
         if (count >= 0)
             filled += (size_t)count;
         else if (errno != EINTR)
