@@ -5,10 +5,15 @@ function(compress file)
   execute_process(COMMAND gzip -9n ${file} COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
+function(add file place)
+  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/${file} ${top}/${place}
+                 COPYONLY NO_SOURCE_PERMISSIONS)
+endfunction()
+
 function(fit_to_debian)
   set(doc ${top}/usr/share/doc/allot)
   file(REMOVE ${doc}/LICENSE)
-  file(COPY ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/copyright DESTINATION ${doc} NO_SOURCE_PERMISSIONS)
+  add(copyright usr/share/doc/allot/copyright)
   string(TIMESTAMP date "%a, %d %b %Y %H:%M:%S +0000" UTC)
   file(WRITE ${doc}/changelog.Debian "\
 allot (${CPACK_PACKAGE_VERSION}-${CPACK_DEBIAN_PACKAGE_RELEASE}) unstable; urgency=medium
@@ -18,8 +23,8 @@ allot (${CPACK_PACKAGE_VERSION}-${CPACK_DEBIAN_PACKAGE_RELEASE}) unstable; urgen
  -- ${CPACK_PACKAGE_CONTACT}  ${date}\n")
   compress(${doc}/changelog.Debian)
 
-  configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/needrestart.conf
-                 ${top}/etc/needrestart/conf.d/allot.conf COPYONLY NO_SOURCE_PERMISSIONS)
+  add(needrestart.conf etc/needrestart/conf.d/allot.conf)
+  add(lintian-overrides usr/share/lintian/overrides/allot)
 endfunction()
 
 if(CPACK_GENERATOR MATCHES "DEB|RPM")
