@@ -34,6 +34,8 @@ static char *user_text(const QueueRow *row, const Snapshot *snapshot)
 /* The cards that it has, or how many it asks for. */
 static char *gpus_text(const QueueRow *row, const Snapshot *snapshot)
 {
+    if (ad_bool(row->job, "AllotFoldedGPUsVary", false))
+        return xstrdup("varies");
     AUTO(Buf) text = {0};
     if (row->section == SECTION_RUNNING) {
         AUTO(StrList) ids = {0};
@@ -121,7 +123,10 @@ static void add_row(Table *table, const QueueRow *row, const Snapshot *snapshot,
         row->section == SECTION_WAITING && !ad_bool(row->job, "AllotNeverFits", false);
     const char *remark = job_status_of(row->job) == JOB_REMOVED ? "was removed, and is ending"
                                                                 : job_text_remark(row->job);
-    table_shared_note(table, just_waits ? STYLE_FAINT : STYLE_CAUTION, remark);
+    AUTO_FREE char *note = ad_bool(row->job, "AllotFoldedReasonsVary", false)
+                               ? table_note_about("the first", remark)
+                               : xstrdup(remark);
+    table_shared_note(table, just_waits ? STYLE_FAINT : STYLE_CAUTION, note);
 }
 
 static Table *table_of_section(Section section)

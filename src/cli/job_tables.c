@@ -42,9 +42,17 @@ static bool same_string(const Ad *a, const Ad *b, const char *name)
     return text_equal(ad_string(a, name, ""), ad_string(b, name, ""));
 }
 
+/* One submission's, or those of a loop. A span of ids must cover no job outside its run. */
+static bool are_neighbours(const Ad *a, const Ad *b)
+{
+    const int64_t step = job_id_of(b).cluster - job_id_of(a).cluster;
+    return step == 0 || (step == 1 && ad_int(a, "TotalSubmitProcs", 0) == 1 &&
+                         ad_int(b, "TotalSubmitProcs", 0) == 1);
+}
+
 static bool are_alike(const Ad *a, const Ad *b)
 {
-    return job_id_of(a).cluster == job_id_of(b).cluster && job_status_of(a) == job_status_of(b) &&
+    return are_neighbours(a, b) && job_status_of(a) == job_status_of(b) &&
            text_equal(job_text_remark(a), job_text_remark(b)) && same_string(a, b, "Owner") &&
            same_string(a, b, "Cmd") && same_string(a, b, "JobBatchName") &&
            ad_int(a, "RequestGPUs", 0) == ad_int(b, "RequestGPUs", 0);

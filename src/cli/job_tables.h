@@ -5,7 +5,7 @@
 #include "daemon/client.h"
 
 typedef struct {
-    bool folds_sweeps; /* a cluster's long runs of like jobs, none of them running, share a line */
+    bool folds_sweeps; /* long runs of like jobs, none of them running, share a line */
     bool whole_ids;
     int64_t now;
 } QueueLayout;

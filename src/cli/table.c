@@ -205,10 +205,17 @@ static void add_row(const Table *table, size_t row, const size_t *widths, Buf *o
     buf_add_char(output, '\n');
 }
 
+char *table_note_about(const char *subject, const char *text)
+{
+    const bool is_predicate = text_after(text, "waits ") || text_after(text, "needs ") ||
+                              text_after(text, "uses ") || text_after(text, "was ");
+    return xasprintf("%s%s %s", subject, is_predicate ? "" : ":", text);
+}
+
 static void add_note(const Note *note, size_t line_width, Buf *output)
 {
-    AUTO_FREE char *shared =
-        note->row_count > 1 ? xasprintf("the %zu above: %s", note->row_count, note->text) : NULL;
+    AUTO_FREE char *rows = xasprintf("each of the %zu above", note->row_count);
+    AUTO_FREE char *shared = note->row_count > 1 ? table_note_about(rows, note->text) : NULL;
     markup_add_wrapped(output, note->style, shared ? shared : note->text, true, line_width);
 }
 

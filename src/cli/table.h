@@ -37,6 +37,8 @@ void table_style_headings(Table *table, Style style);
 void table_note(Table *table, const char *format, ...) PRINTF_LIKE(2);
 /* The same, unless the text is empty. Neighbouring rows with one text get it once. */
 void table_shared_note(Table *table, Style style, const char *text);
+/* The text as said of a subject, such as "the first waits for…". The caller frees it. */
+char *table_note_about(const char *subject, const char *text);
 void table_blank_line(Table *table);
 void table_hide(Table *table, size_t column);
 /* Hides as many of those columns, in their order, as it takes for the table to fit the line. */

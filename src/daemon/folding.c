@@ -24,22 +24,50 @@ static bool agree_in(const Job *a, const Job *b, const char *name)
     return text_equal(ad_string(a->ad, name, ""), ad_string(b->ad, name, ""));
 }
 
-/* The jobs of a group wait for the same reason. */
-static bool are_alike(const Job *a, const Job *b)
+static bool wait_alike(const Job *a, const Job *b, const Explanation *explanation)
 {
-    return can_fold(a) && can_fold(b) && a->status == b->status && a->group == b->group &&
-           text_equal(a->cluster->owner, b->cluster->owner) && agree_in(a, b, "Cmd") &&
-           agree_in(a, b, "JobBatchName") && (a->group || agree_in(a, b, "HoldReason"));
+    return a->group == b->group ||
+           (explanation && text_equal(explanation_for(explanation, a)->reason,
+                                      explanation_for(explanation, b)->reason));
 }
 
-Ad *folding_take(const Queue *queue, const Selection *selection, JobWalk *walk)
+/* A sweep keeps to one line whatever each of its jobs asks for, but hides none that cannot run. */
+static bool may_share_line(const Job *a, const Job *b, const Explanation *explanation)
+{
+    if (a->status == JOB_HELD)
+        return agree_in(a, b, "HoldReason");
+    return wait_alike(a, b, explanation) ||
+           (explanation && a->cluster == b->cluster &&
+            explanation_for(explanation, a)->never == explanation_for(explanation, b)->never);
+}
+
+static bool are_alike(const Job *a, const Job *b, const Explanation *explanation)
+{
+    return can_fold(a) && can_fold(b) && a->status == b->status &&
+           text_equal(a->cluster->owner, b->cluster->owner) && agree_in(a, b, "Cmd") &&
+           agree_in(a, b, "JobBatchName") && may_share_line(a, b, explanation);
+}
+
+static bool ask_for_like_gpus(const Job *a, const Job *b)
+{
+    return (a->group && a->group == b->group) ||
+           (ad_int(a->ad, "RequestGPUs", 0) == ad_int(b->ad, "RequestGPUs", 0) &&
+            ad_int(a->ad, "AllotShareMb", 0) == ad_int(b->ad, "AllotShareMb", 0));
+}
+
+Ad *folding_take(const Queue *queue, const Selection *selection, const Explanation *explanation,
+                 JobWalk *walk)
 {
     const Job *first = walk->job;
     JobWalk last = *walk;
     int64_t count = 1;
-    for (JobWalk next = last; queue_walk(queue, selection, &next); last = next, count++)
-        if (!are_neighbours(last.job, next.job) || !are_alike(first, next.job))
+    bool gpus_vary = false, reasons_vary = false;
+    for (JobWalk next = last; queue_walk(queue, selection, &next); last = next, count++) {
+        if (!are_neighbours(last.job, next.job) || !are_alike(first, next.job, explanation))
             break;
+        gpus_vary = gpus_vary || !ask_for_like_gpus(first, next.job);
+        reasons_vary = reasons_vary || !wait_alike(first, next.job, explanation);
+    }
     const bool folds = count >= SHORTEST_RUN;
     if (folds)
         *walk = last;
@@ -47,5 +75,7 @@ Ad *folding_take(const Queue *queue, const Selection *selection, JobWalk *walk)
     Ad *ad = ad_copy(first->ad);
     ad_set_int(ad, "AllotFoldedJobs", folds ? count : 1);
     ad_set_string(ad, "AllotLastFolded", job_id_text(job_id(walk->job)).text);
+    ad_set_bool(ad, "AllotFoldedGPUsVary", folds && gpus_vary);
+    ad_set_bool(ad, "AllotFoldedReasonsVary", folds && reasons_vary);
     return ad;
 }

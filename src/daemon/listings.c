@@ -109,7 +109,8 @@ static Outcome list_queue(Daemon *daemon, Connection *connection, Error *error)
             break;
         }
         const Job *job = walk.job;
-        OWNED(Ad) *ad = folds ? folding_take(&daemon->queue, &selection, &walk) : ad_ref(job->ad);
+        OWNED(Ad) *ad =
+            folds ? folding_take(&daemon->queue, &selection, explanation, &walk) : ad_ref(job->ad);
         add_job(&lister, job, ad);
     }
     return OUTCOME_ANSWERED;

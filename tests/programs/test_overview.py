@@ -110,7 +110,7 @@ def test_cards_out_of_service_have_their_reasons_and_like_ones_share_it(allot_on
         allot("offline", card, "new fans")
     with allot.driver.computing("G3", 5000) as pid:
         shown = shows(allot, rf"foreign\n    user \S+ runs cuda_sees \(process {pid}, 5000 MB\)")
-    assert re.search(r"offline\n1 .*offline\n    the 2 above: taken offline by \S+: new fans\n2 ",
+    assert re.search(r"offline\n1 .*offline\n    each of the 2 above: taken offline by \S+: new fans\n2 ",
                      shown)
 
 
@@ -143,6 +143,33 @@ def test_a_sweep_folds_into_a_line_after_its_running_jobs(allot):
     assert [(row[0], row[-1]) for row in tables["WAITING"]] == [("1.4-9989", "9986 jobs: work")]
     assert [(row[0], row[-1]) for row in tables["HELD"]] == [("1.9990-9999", "10 jobs: work")]
     allot("rm", "1")
+
+
+def test_a_sweep_folds_whatever_its_jobs_ask_for_but_hides_none_that_cannot_run(allot):
+    allot.script("work", allot.gate().command)
+    allot.reaches(allot.submit("./work", options=["-g", 4]), RUNNING)
+    sweep = "executable = work\nrequest_memory = $(Process) + 1\nrequest_gpus = $(n)\nqueue {}"
+    allot.submit_text(sweep.format("200 n in 1"))
+    allot.submit_text(sweep.format("n in " + "2,1," * 5 + "9"))
+    shown = allot().stdout
+    assert [(row[0], row[2], row[-1]) for row in parts(shown)["WAITING"]] == [
+        ("2.0-199", "1", "200 jobs: work"), ("3.0-9", "varies", "10 jobs: work"),
+        ("3.10", "9", "work"),
+    ]
+    assert re.findall(r"^    (.*?) GPU", shown, re.MULTILINE) == [
+        "waits for 1", "the first waits for 2", "needs 9"
+    ]
+
+
+def test_a_loop_of_submissions_folds_and_rows_share_their_reason(allot):
+    allot.reaches(allot.submit(*allot.gate().words, options=["-g", 4]), RUNNING)
+    for megabytes in range(1, 11):
+        allot.submit("true", options=["--memory", f"{megabytes}M"])
+    allot.submit("false")
+    shown = allot().stdout
+    assert [row[0] for row in parts(shown)["WAITING"]] == ["2-11", "12.0"]
+    assert "\n    each of the 2 above waits for 1 GPU, held by job 1.0\n" in shown
+    assert re.search(r"^2-11 +10 idle", allot("q").stdout, re.MULTILINE)
 
 
 def test_a_span_covers_only_its_own_jobs_and_a_section_stays_short(allot):
