@@ -70,8 +70,46 @@ static const Option *find_by_letter(const Invocation *invocation, const char *wo
     return NULL;
 }
 
-static bool refuse_unknown(const Invocation *invocation, const char *word, const Typed *typed,
-                           Error *error)
+/* What Slurm and task-spooler call an option, where no spelling would lead to allot's word. */
+static const Option *find_by_habit(const Invocation *invocation, const char *name)
+{
+    static const struct {
+        const char *typed;
+        const char *meant;
+    } habits[] = {
+        {"gres", "gpus"},
+        {"G", "gpus"},
+        {"gpus-per-node", "gpus"},
+        {"gpus-per-task", "gpus"},
+        {"c", "cpus"},
+        {"n", "cpus"},
+        {"ntasks", "cpus"},
+        {"cpus-per-task", "cpus"},
+        {"mem-per-cpu", "memory"},
+        {"mem-per-gpu", "memory"},
+        {"gpu-memory", "min-gpu-memory"},
+        {"C", "require"},
+        {"constraint", "require"},
+        {"t", "time"},
+        {"J", "batch-name"},
+        {"L", "batch-name"},
+        {"job-name", "batch-name"},
+        {"name", "batch-name"},
+        {"D", "after"},
+        {"dependency", "after"},
+        {"nice", "priority"},
+        {"array", "queue"},
+        {"container-image", "image"},
+        {"n", "limit"},
+    };
+    for (size_t i = 0; i < COUNT_OF(habits); i++)
+        for (OptionWalk walk = {0}; option_walk(invocation, &walk);)
+            if (text_equal(habits[i].typed, name) && text_equal(habits[i].meant, walk.option->name))
+                return walk.option;
+    return NULL;
+}
+
+static const Option *find_nearest(const Invocation *invocation, const Typed *typed)
 {
     Suggestion nearest = {.typed = typed->name};
     const Option *meant = NULL;
@@ -84,7 +122,14 @@ static bool refuse_unknown(const Invocation *invocation, const char *word, const
     }
     static const Option help = {.name = "help"};
     suggestion_offer(&nearest, help.name);
-    meant = nearest.best == help.name ? &help : meant;
+    return nearest.best == help.name ? &help : meant;
+}
+
+static bool refuse_unknown(const Invocation *invocation, const char *word, const Typed *typed,
+                           Error *error)
+{
+    const Option *meant = find_by_habit(invocation, typed->name);
+    meant = meant ? meant : find_nearest(invocation, typed);
     if (meant)
         return error_set(error, "unknown option %s (did you mean %s%s?)", word,
                          option_dashes(meant), meant->name);

@@ -13,11 +13,15 @@ static const struct {
     const char *typed;
     const Command *meant;
 } other_words[] = {
-    {"queue", &command_q},    {"list", &command_q},       {"ls", &command_q},
-    {"ps", &command_q},       {"jobs", &command_q},       {"remove", &command_rm},
-    {"cancel", &command_rm},  {"kill", &command_rm},      {"delete", &command_rm},
-    {"tail", &command_logs},  {"output", &command_logs},  {"pause", &command_hold},
-    {"add", &command_submit}, {"batch", &command_submit}, {"resume", &command_release},
+    {"queue", &command_q},    {"list", &command_q},        {"ls", &command_q},
+    {"ps", &command_q},       {"jobs", &command_q},        {"remove", &command_rm},
+    {"cancel", &command_rm},  {"kill", &command_rm},       {"delete", &command_rm},
+    {"tail", &command_logs},  {"output", &command_logs},   {"pause", &command_hold},
+    {"add", &command_submit}, {"batch", &command_submit},  {"resume", &command_release},
+    {"stop", &command_rm},    {"start", &command_submit},  {"watch", &command_top},
+    {"smi", &command_gpus},   {"show", &command_q},        {"info", &command_why},
+    {"squeue", &command_q},   {"sbatch", &command_submit}, {"scancel", &command_rm},
+    {"sinfo", &command_gpus}, {"sacct", &command_history}, {"salloc", &command_run},
 };
 
 bool command_is_listed(const Command *command)
@@ -39,6 +43,8 @@ static const char *nearest_word(const char *typed)
     for (size_t i = 0; i < COUNT_OF(other_words); i++)
         if (text_equal(other_words[i].typed, typed))
             return other_words[i].meant->name;
+    if (text_equal(typed, "-v") || text_equal(typed, "-V"))
+        return "--version";
     const Command *of_condor = command_by_condor_name(typed);
     if (of_condor && of_condor->name)
         return of_condor->name;

@@ -70,6 +70,11 @@ static bool take_gpus(const char *text, int64_t *gpus, Error *error)
     double part;
     if (text_to_real(text, &part) && part > 0 && part < 1)
         return error_set(error, "a job gets whole GPUs (for part of one, try --share 8G)");
+    if (strpbrk(text, ",:"))
+        return error_set(error,
+                         "\"%s\" is not a count (allot picks the cards; --min-gpu-memory and "
+                         "--require narrow its choice)",
+                         text);
     return take_number(text, 0, gpus, error);
 }
 
@@ -91,6 +96,9 @@ static bool take_size(const char *text, int64_t *megabytes, Error *error)
 
 static bool take_duration(const char *text, int64_t *seconds, Error *error)
 {
+    if (strchr(text, ':'))
+        return error_set(error, "\"%s\" needs units in place of colons (as in 1h30m or 2d12h)",
+                         text);
     return (quantity_duration(text, seconds) && *seconds > 0) ||
            refuse_quantity(text, "duration", "h", "m", error);
 }

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -10,7 +11,7 @@
 #include "cli/submit_pool.h"
 #include "config/config.h"
 
-enum { DRY_RUN_CLUSTER = 1 };
+enum { DRY_RUN_CLUSTER = 1, DOTS_IN_A_LINE = 60 };
 
 static bool expand(const SubmitRequest *request, const char *text, Submission *submission,
                    Error *error)
@@ -19,8 +20,9 @@ static bool expand(const SubmitRequest *request, const char *text, Submission *s
     if (request->command.job.argv)
         return command_job_expand(&request->command.job, settings, submission, error);
     OWNED(Config) *config = config_load_default(error);
-    return config &&
-           submit_expand(text, submit_request_path(request), config, settings, submission, error);
+    return config && (submit_expand(text, submit_request_path(request), config, settings,
+                                    submission, error) ||
+                      submit_request_blame_script(request, text, error));
 }
 
 /* Name=value lines, as HTCondor's dry run has them. */
@@ -65,7 +67,8 @@ static void print_verbosely(const Submission *submission, int64_t cluster)
     }
 }
 
-static void print_outcome(const SubmitRequest *request, const Submission *submission)
+static void print_outcome(const SubmitRequest *request, const Submission *submission,
+                          bool as_condor)
 {
     const int64_t cluster = request->settings.cluster_id;
     if (request->terse) {
@@ -78,7 +81,8 @@ static void print_outcome(const SubmitRequest *request, const Submission *submis
     }
     if (!text_equal(request->dry_run, "-")) {
         fputs(request->dry_run ? "Dry-Run job(s)" : "Submitting job(s)", stdout);
-        for (size_t i = 0; i < submission->count && !request->verbose; i++)
+        const size_t dots = as_condor ? submission->count : MIN(submission->count, DOTS_IN_A_LINE);
+        for (size_t i = 0; i < dots && !request->verbose; i++)
             putchar('.');
         putchar('\n');
     }
@@ -161,7 +165,7 @@ static int run(Invocation *invocation, Error *error)
     AUTO(Submission) submission = {0};
     const bool done = submit(&request, &submission, error);
     if (done && submission.count)
-        print_outcome(&request, &submission);
+        print_outcome(&request, &submission, invocation->as_condor);
     print_warnings(&request, &early_warnings);
     strlist_clear(&early_warnings);
     print_warnings(&request, &submission.warnings);

@@ -150,8 +150,14 @@ static bool take_word(SubmitRequest *request, const Invocation *invocation, Erro
 
 static bool check_command_form(const SubmitRequest *request, Error *error)
 {
-    if (request->file || request->definitions.count || request->appended.count)
-        return error_set(error, "a submit file, NAME=VALUE and -append do not go with a command");
+    if (request->file)
+        return error_set(
+            error,
+            "\"%s\" stands before the --, but is no option's value (see `allot submit --help`)",
+            request->file);
+    if (request->definitions.count || request->appended.count)
+        return error_set(error, "NAME=VALUE and -append do not go with a command (to set a "
+                                "variable, try `-- env NAME=VALUE COMMAND`)");
     return true;
 }
 
@@ -185,6 +191,9 @@ static bool refuse_for_one_machine(const Option *option, Error *error)
 {
     if (option->id == INTERACTIVE)
         return error_set(error, "-interactive is not supported (`allot run bash` gives a shell)");
+    if (text_equal(option->name, "name"))
+        return error_set(error, "-name picks a real pool's queue, with --htcondor (-batch-name "
+                                "names jobs, and --cpus counts cores)");
     return error_set(error, "-%s is for a real pool (use `allot submit --htcondor`)", option->name);
 }
 
@@ -241,6 +250,24 @@ bool submit_request_text(const SubmitRequest *request, Buf *text, Error *error)
     return program &&
            error_set(error, "%s is a program, not a submit file (try `allot submit -- %s`)", path,
                      path);
+}
+
+/* A submit file may begin with #! too, so that it submits itself. */
+static bool is_script(const char *path, const char *text)
+{
+    AUTO_FREE char *first_line = xstrndup(text, strcspn(text, "\n"));
+    return text_after(text, "#!") ? !strstr(first_line, "submit") : text_ends_with(path, ".py");
+}
+
+bool submit_request_blame_script(const SubmitRequest *request, const char *text, Error *error)
+{
+    const char *path = submit_request_path(request);
+    if (!path || !is_script(path, text))
+        return false;
+    const char *lead = text_ends_with(path, ".py") ? "python " : strchr(path, '/') ? "" : "./";
+    return error_set(
+        error, "%s is a script, not a submit file (try `allot submit -- %s%s`%s)", path, lead, path,
+        strstr(text, "\n#SBATCH") ? ", with options in place of its #SBATCH lines" : "");
 }
 
 void submit_request_clear(SubmitRequest *request)

@@ -56,12 +56,26 @@ static bool choose(Watch *watch, Client *client, Error *error)
         job_choice_default_to_caller(choice);
     const bool also_ended = choice->selection.range_count || job_choice_is_narrowed(choice);
     watch->scope = JOBS_QUEUED | (also_ended ? JOBS_ENDED : 0);
-    if (!job_choice_each(choice, client, watch->scope, add_to_watch, watch, error) ||
+    if (!job_choice_each(choice, client, watch->scope | JOBS_WITH_REASONS, add_to_watch, watch,
+                         error) ||
         !job_choice_check_found(choice, client, watch->scope, error))
         return false;
     job_list_sort(&watch->jobs);
     return watch->jobs.count || !choice->constraint.expr ||
            error_set(error, "no job matches the constraint");
+}
+
+/* It goes on waiting, as new settings or another card may yet let the job run. */
+static void warn_of_endless_wait(const Watch *watch)
+{
+    for (size_t i = 0; i < watch->jobs.count; i++) {
+        const Ad *job = watch->jobs.items[i];
+        if (ad_bool(job, "AllotNeverFits", false)) {
+            command_warn("this wait may not end, as job %s can never run on this machine: %s",
+                         job_id_text(job_id_of(job)).text, job_text_remark(job));
+            return;
+        }
+    }
 }
 
 static bool note_latest(Ad *job, void *context)
@@ -191,6 +205,8 @@ static int run(Invocation *invocation, Error *error)
         return EXIT_FAILURE;
     if (!watch.jobs.count)
         return EXIT_SUCCESS;
+    if (deadline_ms == NO_DEADLINE)
+        warn_of_endless_wait(&watch);
     /* A held job may have been released meanwhile. */
     bool in_time;
     do {

@@ -249,6 +249,7 @@ bool daemon_serve(DaemonKind kind, Error *error)
     for (take_turn(daemon); !daemon->stopping; take_turn(daemon))
         event_base_loop(daemon->base, EVLOOP_ONCE);
     commit_changes(daemon);
-    daemon_log("stopped, leaving %zu jobs running", daemon->run_count);
+    daemon_log("stopped, leaving %zu job%s running", daemon->run_count,
+               daemon->run_count == 1 ? "" : "s");
     return true;
 }

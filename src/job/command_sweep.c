@@ -97,7 +97,13 @@ char *sweep_program(const Sweep *sweep, Error *error)
     AUTO_FREE char *found = program_find(name, NULL);
     if (!found) {
         if (errno == EACCES)
-            error_set(error, "%s: Permission denied (it must be a file that may be run)", name);
+            error_set(
+                error,
+                "%s: Permission denied (a script needs `chmod +x`, or its interpreter before it)",
+                name);
+        else if (!strchr(name, '/') && access(name, F_OK) == 0)
+            error_set(error, "%s: command not found (for the one in this folder, write ./%s)", name,
+                      name);
         else if (name[strcspn(name, "=/ ")] == '=')
             error_set(error, "%s: command not found (to set a variable, put `env` before it)",
                       name);
