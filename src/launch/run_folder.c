@@ -12,6 +12,13 @@
 
 enum { RECORD_LIMIT = 1 << 20 };
 
+/* A FIFO keeps them for as long as a writer has it open, as a child that was just forked may. */
+static void drop_unread_orders(int control)
+{
+    while (fd_wait_readable(control, 0) && read(control, &(char){0}, 1) == 1)
+        continue;
+}
+
 int run_folder_make(const char *folder, const char *cleared, Error *error)
 {
     AUTO_FREE char *path = path_join(folder, "control");
@@ -22,6 +29,8 @@ int run_folder_make(const char *folder, const char *cleared, Error *error)
         taken_over || mkfifo(path, S_IRUSR | S_IWUSR) == 0 ? open(path, O_RDWR | O_CLOEXEC) : -1;
     if (fd < 0)
         error_system(error, "cannot make %s", path);
+    else if (taken_over)
+        drop_unread_orders(fd);
     return fd;
 }
 
@@ -49,7 +58,7 @@ char *run_folder_spare(const char *folder)
     return path_join(folder, "spare");
 }
 
-/* Only a shepherd that saw its job to the end leaves just these, and a FIFO that nobody holds. */
+/* Only a shepherd that saw its job to the end leaves just these, and a FIFO that nobody reads. */
 bool run_folder_clear(const char *folder)
 {
     AUTO(StrList) names = {0};
