@@ -39,17 +39,20 @@ bool scratch_make(const Message *plan, Error *error)
     return true;
 }
 
+/* A container can give its files to another user. */
 static bool is_as_made(const char *scratch)
 {
+    const uid_t user = geteuid();
     struct stat status;
     AUTO(StrList) names = {0};
     if (lstat(scratch, &status) < 0 || status.st_mode != (S_IFDIR | S_IRWXU) ||
-        !folder_list(scratch, &names, NULL) || names.count != COUNT_OF(ads))
+        status.st_uid != user || !folder_list(scratch, &names, NULL) ||
+        names.count != COUNT_OF(ads))
         return false;
     for (size_t i = 0; i < COUNT_OF(ads); i++) {
         AUTO_FREE char *path = path_join(scratch, ads[i].name);
         if (lstat(path, &status) < 0 || status.st_mode != (S_IFREG | AD_MODE) ||
-            status.st_nlink != 1)
+            status.st_uid != user || status.st_nlink != 1)
             return false;
     }
     return true;

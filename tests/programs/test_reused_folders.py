@@ -9,7 +9,7 @@ import pytest
 from support.allot import HELD, eventually
 
 LOOK = ('cd $_CONDOR_SCRATCH_DIR; ls -A; stat -c "%a %h" .job.ad .machine.ad; stat -c %a .; '
-        "grep -e ^ClusterId -e Padding -e xxxx .job.ad")
+        "find . ! -user $(id -u); grep -e ^ClusterId -e Padding -e xxxx .job.ad")
 
 
 def one_after_the_other(allot, script):
@@ -24,7 +24,7 @@ def one_after_the_other(allot, script):
 @pytest.mark.parametrize("first", [
     "true", "touch left", "mkdir left", "chmod 755 .", "chmod 400 .job.ad", "rm .machine.ad",
     "rm .job.ad; ln -s ../../../work/kept .job.ad", "ln -f .job.ad ../../../work/kept",
-    "mv .job.ad other"])
+    "mv .job.ad other", "chown 1 .job.ad || true", "chown 1 . || true"])
 def test_the_next_job_has_a_scratch_folder_as_new(allot_on, first):
     allot = allot_on("a")
     kept = allot.write("kept", "ClusterId = 1\n")
