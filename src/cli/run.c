@@ -117,7 +117,8 @@ static int run(Invocation *invocation, Error *error)
         return failure;
     RunEnd end;
     const bool confined = message_get(&turn.plan, "confined");
-    if ((confined && !confine(&turn, shepherd.pid, error)) ||
+    if (!own_shepherd_revive(&shepherd, error) ||
+        (confined && !confine(&turn, shepherd.pid, error)) ||
         !own_shepherd_run(&shepherd, &turn.plan, &turn.parcel, &end, error))
         return EXIT_OWN_FAILURE;
     if (confined)

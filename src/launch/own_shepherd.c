@@ -1,5 +1,6 @@
 #include "launch/own_shepherd.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -52,6 +53,16 @@ bool own_shepherd_start(OwnShepherd *shepherd, Error *error)
             connect_pair(&shepherd->link, &link) &&
             (shepherd->pid = fork_shepherd(program, parcel, link)) > 0) ||
            error_system(error, "cannot run %s", program);
+}
+
+bool own_shepherd_revive(OwnShepherd *shepherd, Error *error)
+{
+    /* It says nothing before it has a job, so what can be read is its end. */
+    if (!fd_wait_readable(shepherd->link, 0))
+        return true;
+    own_shepherd_clear(shepherd);
+    process_wait(shepherd->pid);
+    return own_shepherd_start(shepherd, error);
 }
 
 void own_shepherd_clear(OwnShepherd *shepherd)
@@ -125,7 +136,8 @@ bool own_shepherd_run(OwnShepherd *shepherd, const Message *plan, int *parcel, R
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
     AUTO_CLOSE int signals = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
-    if (signals < 0 || !hand_over(shepherd, plan, parcel))
+    /* With EPIPE it has died, and how is told below. */
+    if (signals < 0 || (!hand_over(shepherd, plan, parcel) && errno != EPIPE))
         return error_system(error, "cannot hand the job to its shepherd");
     if (follow(signals, shepherd->link, shepherd->pid, end))
         return true;

@@ -14,6 +14,8 @@ typedef struct {
 
 /* It gets ready while the client waits for its turn, and leaves if it is cleared without a job. */
 bool own_shepherd_start(OwnShepherd *shepherd, Error *error);
+/* Starts another if it has died during the wait. */
+bool own_shepherd_revive(OwnShepherd *shepherd, Error *error);
 /* Passes signals on and stops with the job until that has ended, and leaves every signal blocked.
  * It closes `*parcel`. */
 bool own_shepherd_run(OwnShepherd *shepherd, const Message *plan, int *parcel, RunEnd *end,

@@ -12,7 +12,8 @@ import termios
 
 import pytest
 
-from support.allot import COMPLETED, IDLE, PATIENCE, REMOVED, RUNNING, eventually, process_state
+from support.allot import (COMPLETED, IDLE, PATIENCE, REMOVED, RUNNING, children_of, copy_tree,
+                           eventually, process_state)
 
 
 def test_streams_folder_and_status(allot):
@@ -126,6 +127,23 @@ def test_removal_tells_a_waiting_client(allot):
     client = waiting_client(allot)
     allot("rm", "2")
     assert "was removed" in client.communicate()[1] and client.returncode == 125
+
+
+def test_a_waiting_client_outlives_its_idle_shepherd(allot):
+    client = waiting_client(allot)
+    [shepherd] = children_of(client.pid)
+    os.kill(shepherd, signal.SIGKILL)
+    eventually(lambda: not process_state(shepherd), "the shepherd to end")
+    allot("rm", "1")
+    assert client.wait(PATIENCE) == 0 and (allot.folder / "ran").exists()
+
+
+def test_a_shepherd_that_cannot_start_is_named(allot, tmp_path):
+    allot("run", "true")
+    tree = copy_tree(allot.prefix, tmp_path / "tree")
+    (tree / "libexec/allot/shepherd").write_text("")
+    result = allot("run", "true", env={"PATH": f"{tree}/bin:/usr/bin:/bin"}, status=125)
+    assert "shepherd exited with status 127" in result.stderr
 
 
 def test_a_suspended_client_can_be_removed_after_its_turn_has_come(allot):
