@@ -92,6 +92,13 @@ size_t text_utf8_length(const char *text)
 }
 
 /* FNV-1a. Names of folders come from it, so it must not change. */
+size_t text_utf8_floor(const char *text, size_t length)
+{
+    while (length && (text[length] & 0xc0) == 0x80)
+        length--;
+    return length;
+}
+
 uint64_t text_hash(const char *text)
 {
     uint64_t hash = 0xcbf29ce484222325U;

@@ -22,6 +22,8 @@ bool text_to_real(const char *text, double *value);
 
 /* The bytes in the UTF-8 character at the start of text, or 0 if none starts there. */
 size_t text_utf8_length(const char *text);
+/* The greatest length, up to `length`, at which the text can be cut between characters. */
+size_t text_utf8_floor(const char *text, size_t length);
 uint64_t text_hash(const char *text);
 
 /* Finds what a mistyped word meant: offer each known word, then read `best`. */

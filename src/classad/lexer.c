@@ -73,9 +73,7 @@ bool lexer_fail(Lexer *lexer, const char *at, const char *format, ...)
     va_end(arguments);
 
     enum { SHOWN = 24 };
-    size_t length = strnlen(at, SHOWN);
-    while (length && (at[length] & 0xc0) == 0x80) /* the middle of a UTF-8 character */
-        length--;
+    const size_t length = text_utf8_floor(at, strnlen(at, SHOWN));
     AUTO_FREE char *excerpt = xstrndup(at, length);
     AUTO(Buf) place = {0};
     buf_add_printable(&place, excerpt);

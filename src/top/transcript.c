@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "cli/markup.h"
 
 enum { ESCAPE = 0x1b, TAB_STOP = 8 };
@@ -32,7 +33,7 @@ static char *visible_text(const char *at, const char *end)
         } else if (byte == '\r') {
             returned = true;
         } else if (byte == '\b') {
-            buf_truncate(&text, text.length - (text.length > 0));
+            buf_truncate(&text, text.length ? text_utf8_floor(text.data, text.length - 1) : 0);
         } else {
             buf_truncate(&text, returned ? 0 : text.length);
             returned = false;
