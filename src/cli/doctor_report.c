@@ -126,23 +126,30 @@ void doctor_print_facts(const Diagnosis *diagnosis)
         printf("\n%s sees no GPU.\n", runtime_names[diagnosis->vendor]);
 }
 
-/* Broken with backslashes so that it can be pasted. Only after a blank may a line be indented. */
+/* After a separator if there is one, and never within a character or an escape. */
+static size_t length_of_line(const char *text, size_t room)
+{
+    for (size_t length = room; length; length--)
+        if (strchr(" ,:", text[length - 1]))
+            return length;
+    size_t length = text_utf8_floor(text, room);
+    while (length > 1 && text[length - 1] == '\\')
+        length--;
+    return length;
+}
+
+/* Broken with backslashes so that it can be pasted. Only between words may a line be indented. */
 static void print_to_paste(const char *text, size_t width)
 {
-    AUTO(Buf) safe = {0};
-    buf_add_printable(&safe, text);
-    int indent = 4;
-    for (const char *rest = buf_text(&safe); *rest;) {
-        size_t length = strlen(rest);
-        if (length + (size_t)indent > width) {
-            const size_t room = width - (size_t)indent - 1;
-            for (length = room; length && !strchr(" ,:", rest[length - 1]);)
-                length--;
-            length = length ? length : room;
-        }
-        printf("%*s%.*s%s\n", indent, "", (int)length, rest, rest[length] ? "\\" : "");
-        indent = rest[length - 1] == ' ' ? 6 : 0;
+    AUTO_FREE char *printable = text_printable(text);
+    size_t indent = 4;
+    for (const char *rest = printable; *rest;) {
+        const size_t length =
+            strlen(rest) + indent > width ? length_of_line(rest, width - indent - 1) : strlen(rest);
+        AUTO_FREE char *line = xstrndup(rest, length);
         rest += length;
+        printf("%*s%s%s\n", (int)indent, "", line, *rest ? "\\" : "");
+        indent = text_ends_with(line, " ") && !text_ends_with(line, "\\ ") ? 6 : 0;
     }
 }
 

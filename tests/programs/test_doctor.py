@@ -282,6 +282,18 @@ Fix: Name the cards like this:
     assert "one configuration" in allot("doctor", "x", "y", status=2).stderr
 
 
+@pytest.mark.parametrize("rest", ["/a b" * 30, "/" + "$" * 90, "/x" + "$" * 90, "/" + "é" * 90,
+                                  "/x" + "é" * 90], ids=range(5))
+def test_a_long_fix_is_broken_only_where_a_shell_joins_it_again(allot_on, tmp_path, rest):
+    allot = allot_on("a")
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", tmp_path / "libcuda.so.1", "-xc", "-"],
+                   input=b"int cuInit(unsigned flags) { return 34; }", check=True)
+    right = f"{allot.driver.folder}:{rest}"
+    printed = allot("doctor", env={"LD_LIBRARY_PATH": f"{tmp_path}:{right}"}, status=1).stdout
+    script = printed[printed.index("    export "):] + 'printf %s "$LD_LIBRARY_PATH"'
+    assert subprocess.check_output(["sh", "-c", script.encode()]) == right.encode()
+
+
 def test_the_report_fits_holds_no_escapes_and_can_be_pasted(allot_on):
     allot = allot_on("a", "b", "c", "m1")
     hostile = {CUDA: f"{A}, {B},GPU-{M1},\x1b[2J\udcff"}
