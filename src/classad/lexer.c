@@ -75,12 +75,11 @@ bool lexer_fail(Lexer *lexer, const char *at, const char *format, ...)
     enum { SHOWN = 24 };
     const size_t length = text_utf8_floor(at, strnlen(at, SHOWN));
     AUTO_FREE char *excerpt = xstrndup(at, length);
-    AUTO(Buf) place = {0};
-    buf_add_printable(&place, excerpt);
+    AUTO_FREE char *place = text_printable(excerpt);
     if (!*at)
         return error_set(lexer->error, "at the end: %s", buf_text(&cause));
-    return error_set(lexer->error, "at character %td, `%s%s`: %s", at - lexer->source + 1,
-                     buf_text(&place), at[length] ? "..." : "", buf_text(&cause));
+    return error_set(lexer->error, "at character %td, `%s%s`: %s", at - lexer->source + 1, place,
+                     at[length] ? "..." : "", buf_text(&cause));
 }
 
 /* Stops at a comment that is never closed. */

@@ -54,9 +54,8 @@ bool ad_set_line(Ad *ad, const char *line, Error *error)
         return lexer_fail(&lexer, lexer.start, "expected Name = value");
     if (ad_set_parsed(ad, buf_text(&lexer.text), text_skip_blanks(equals + 1), error))
         return true;
-    AUTO(Buf) name = {0};
-    buf_add_printable(&name, buf_text(&lexer.text));
-    return error_wrap(error, "%s", buf_text(&name));
+    AUTO_FREE char *name = text_printable(buf_text(&lexer.text));
+    return error_wrap(error, "%s", name);
 }
 
 Ad *ad_parse_lines(const char *text, Error *error)

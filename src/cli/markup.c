@@ -37,7 +37,7 @@ char *markup_of(Style style, const char *text)
 void markup_add_wrapped(Buf *markup, Style style, const char *text, bool indented,
                         size_t line_width)
 {
-    AUTO_FREE char *printable = markup_of(STYLE_PLAIN, text);
+    AUTO_FREE char *printable = text_printable(text);
     const char *rest = printable;
     if (!*rest)
         buf_add_char(markup, '\n');

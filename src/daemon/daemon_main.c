@@ -17,8 +17,7 @@ int main(int argc, char **argv)
             daemon_serve(kind, &error))
             return EXIT_SUCCESS;
     }
-    AUTO(Buf) printable = {0};
-    buf_add_printable(&printable, error.message);
-    fprintf(stderr, "allot: %s\n", buf_text(&printable));
+    AUTO_FREE char *printable = text_printable(error.message);
+    fprintf(stderr, "allot: %s\n", printable);
     return EXIT_FAILURE;
 }

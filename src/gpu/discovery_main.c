@@ -11,9 +11,8 @@
 
 static void tell(const char *lead, const char *text)
 {
-    AUTO(Buf) line = {0};
-    buf_add_printable(&line, text);
-    fprintf(stderr, "%s%s\n", lead, buf_text(&line));
+    AUTO_FREE char *line = text_printable(text);
+    fprintf(stderr, "%s%s\n", lead, line);
 }
 
 static int fail(const Error *error)

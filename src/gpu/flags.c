@@ -181,9 +181,8 @@ static bool refuse_unknown(const char *word, Error *error)
     Suggestion suggestion = {.typed = word + strspn(word, "-")};
     for (size_t i = 0; i < COUNT_OF(table); i++)
         suggestion_offer(&suggestion, table[i].name);
-    AUTO(Buf) shown = {0};
-    buf_add_printable(&shown, word);
-    return error_set(error, "option %s is not valid (try -%s)", buf_text(&shown),
+    AUTO_FREE char *shown = text_printable(word);
+    return error_set(error, "option %s is not valid (try -%s)", shown,
                      suggestion.best ? suggestion.best : "help");
 }
 

@@ -115,12 +115,10 @@ const Device *id_resolve(const DeviceSet *set, const char *text, Error *error)
         if (text_equal_nocase(set->items[i].id, text))
             return &set->items[i];
 
-    AUTO(Buf) shown = {0};
-    buf_add_printable(&shown, text);
     Id id;
     if (!id_parse(text, &id)) {
-        error_set(error, "\"%s\" is not a GPU id (try one like GPU-a1b2c3d4, or an index)",
-                  buf_text(&shown));
+        AUTO_FREE char *shown = text_printable(text);
+        error_set(error, "\"%s\" is not a GPU id (try one like GPU-a1b2c3d4, or an index)", shown);
         return NULL;
     }
     const Device *found = NULL;

@@ -12,10 +12,9 @@
 
 void lookout_log(const Lookout *lookout, const char *subject, const char *text)
 {
-    AUTO(Buf) line = {0};
-    buf_add_printable(&line, text);
+    AUTO_FREE char *line = text_printable(text);
     fprintf(stderr, "%s: %s%s%s\n", lookout->program, subject ? subject : "", subject ? ": " : "",
-            buf_text(&line));
+            line);
 }
 
 bool lookout_start(Lookout *lookout, Error *error)

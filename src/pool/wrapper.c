@@ -37,9 +37,8 @@ DEFINE_AUTO(Launch, launch_clear)
 
 static void say(const char *message)
 {
-    AUTO(Buf) text = {0};
-    buf_add_printable(&text, message);
-    fprintf(stderr, "allot: %s\n", buf_text(&text));
+    AUTO_FREE char *text = text_printable(message);
+    fprintf(stderr, "allot: %s\n", text);
 }
 
 static bool choose_form(Launch *launch, Error *error)

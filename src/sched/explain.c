@@ -172,7 +172,5 @@ void explain_wait(const Match *miss, Wait *wait)
             buf_addf(&text, "; %s", machine->trouble);
         wait->never = !may_recover && !(miss->demand->changes && idle.miss > MISS_AMOUNT);
     }
-    AUTO(Buf) line = {0};
-    buf_add_printable(&line, buf_text(&text));
-    wait->reason = buf_take(&line);
+    wait->reason = text_printable(buf_text(&text));
 }
