@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -24,6 +25,8 @@ __attribute__((returns_nonnull)) void *xrealloc(void *memory, size_t count, size
 __attribute__((returns_nonnull)) char *xstrdup(const char *text);
 __attribute__((returns_nonnull)) char *xstrndup(const char *text, size_t length);
 __attribute__((returns_nonnull)) char *xasprintf(const char *format, ...) PRINTF_LIKE(1);
+__attribute__((returns_nonnull)) char *xvasprintf(const char *format, va_list arguments)
+    VPRINTF_LIKE(1);
 
 #define NEW(Type) ((Type *)xcalloc(1, sizeof(Type)))
 

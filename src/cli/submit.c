@@ -123,12 +123,10 @@ static StrList early_warnings;
 
 static PRINTF_LIKE(1) void keep_warning(const char *format, ...)
 {
-    Buf text = {0};
     va_list arguments;
     va_start(arguments, format);
-    buf_vaddf(&text, format, arguments);
+    strlist_adopt(&early_warnings, xvasprintf(format, arguments));
     va_end(arguments);
-    strlist_adopt(&early_warnings, buf_take(&text));
 }
 
 static bool submit(SubmitRequest *request, Submission *submission, Error *error)

@@ -28,13 +28,6 @@ struct Table {
     size_t note_count;
 };
 
-VPRINTF_LIKE(1) static char *text_from(const char *format, va_list arguments)
-{
-    AUTO(Buf) text = {0};
-    buf_vaddf(&text, format, arguments);
-    return buf_take(&text);
-}
-
 Table *table_new(const Column *columns, size_t count, size_t gap)
 {
     Table *table = NEW(Table);
@@ -67,7 +60,7 @@ void table_addf(Table *table, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    table_adopt(table, text_from(format, arguments));
+    table_adopt(table, xvasprintf(format, arguments));
     va_end(arguments);
 }
 
@@ -101,7 +94,7 @@ void table_note(Table *table, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    adopt_note(table, text_from(format, arguments), STYLE_PLAIN);
+    adopt_note(table, xvasprintf(format, arguments), STYLE_PLAIN);
     va_end(arguments);
 }
 
@@ -243,7 +236,7 @@ void table_print_text(size_t line_width, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    AUTO_FREE char *text = text_from(format, arguments);
+    AUTO_FREE char *text = xvasprintf(format, arguments);
     va_end(arguments);
     AUTO(Buf) output = {0};
     markup_add_wrapped(&output, STYLE_PLAIN, text, false, line_width);

@@ -2,15 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/buf.h"
 #include "base/text.h"
-
-VPRINTF_LIKE(1) static char *formatted(const char *format, va_list arguments)
-{
-    Buf text = {0};
-    buf_vaddf(&text, format, arguments);
-    return buf_take(&text);
-}
 
 Finding *findings_add(Findings *findings, Severity severity, const char *code, const char *format,
                       ...)
@@ -18,7 +10,7 @@ Finding *findings_add(Findings *findings, Severity severity, const char *code, c
     Finding *finding = PUSH(findings->items, findings->count);
     va_list arguments;
     va_start(arguments, format);
-    *finding = (Finding){.severity = severity, .code = code, .text = formatted(format, arguments)};
+    *finding = (Finding){.severity = severity, .code = code, .text = xvasprintf(format, arguments)};
     va_end(arguments);
     return finding;
 }
@@ -28,7 +20,7 @@ void finding_set_fix(Finding *finding, const char *format, ...)
     free(finding->fix);
     va_list arguments;
     va_start(arguments, format);
-    finding->fix = formatted(format, arguments);
+    finding->fix = xvasprintf(format, arguments);
     va_end(arguments);
 }
 
