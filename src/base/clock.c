@@ -11,6 +11,11 @@ int64_t clock_ms(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+int64_t clock_earlier(int64_t a_ms, int64_t b_ms)
+{
+    return a_ms < b_ms ? a_ms : b_ms;
+}
+
 int clock_poll_timeout(int64_t deadline_ms)
 {
     if (deadline_ms == NO_DEADLINE)

@@ -102,8 +102,7 @@ static bool wait_for_some(const Selection *some, Client *client, WaitProgress *p
 {
     for (;;) {
         const int64_t due_ms = wait_progress_due(progress);
-        if (!client_wait(client, some, due_ms < deadline_ms ? due_ms : deadline_ms, finished,
-                         error))
+        if (!client_wait(client, some, clock_earlier(due_ms, deadline_ms), finished, error))
             return false;
         if (*finished || deadline_ms <= due_ms)
             return true;

@@ -244,20 +244,15 @@ static int64_t tend_card(WatchKeeper *keeper, WatchedCard *card)
     return card->due_ms = clock_ms() + keeper->settings.retry_ms;
 }
 
-static int64_t earlier(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
 int64_t watch_keeper_tend(WatchKeeper *keeper)
 {
     int64_t next = NO_DEADLINE;
     watch_children_reap(&keeper->children);
     for (size_t i = 0; i < keeper->children.count; i++)
-        next = earlier(next, tend_child(keeper, &keeper->children.items[i]));
+        next = clock_earlier(next, tend_child(keeper, &keeper->children.items[i]));
     watch_children_sweep(&keeper->children);
     for (size_t i = 0; i < keeper->card_count; i++)
-        next = earlier(next, tend_card(keeper, &keeper->cards[i]));
+        next = clock_earlier(next, tend_card(keeper, &keeper->cards[i]));
     return next;
 }
 

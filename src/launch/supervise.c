@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -32,11 +33,6 @@ typedef struct {
     int64_t kill_at;
 } Supervisor;
 
-static int64_t earlier(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
 static int64_t grace_of(const Supervisor *supervisor)
 {
     return message_get_int(supervisor->plan, "grace_ms", 0);
@@ -55,7 +51,7 @@ static void stop(Supervisor *supervisor, int signal)
     else if (!container_signal(supervisor->plan, signal))
         kill(supervisor->job, signal);
     proctree_signal_descendants(SIGCONT);
-    supervisor->kill_at = earlier(supervisor->kill_at, clock_ms() + grace_of(supervisor));
+    supervisor->kill_at = clock_earlier(supervisor->kill_at, clock_ms() + grace_of(supervisor));
 }
 
 /* A machine that shuts down sends SIGTERM to every process, the shepherd among them. */
@@ -72,10 +68,10 @@ static void note_job_end(Supervisor *supervisor, int status)
     supervisor->job = supervisor->attachment.job = 0;
     supervisor->end->wait_status = status;
     supervisor->terminate_at = clock_ms() + LEFTOVER_PATIENCE_MS;
+    const int64_t grace_ms = MIN(LEFTOVER_GRACE_MS, grace_of(supervisor));
     if (!supervisor->end->stopped)
         supervisor->kill_at =
-            earlier(supervisor->kill_at,
-                    supervisor->terminate_at + earlier(LEFTOVER_GRACE_MS, grace_of(supervisor)));
+            clock_earlier(supervisor->kill_at, supervisor->terminate_at + grace_ms);
     supervisor->end->stopped |= died_in_shutdown(supervisor, status);
 }
 
@@ -122,10 +118,9 @@ static void wait_for_news(Supervisor *supervisor)
     struct pollfd sources[] = {{supervisor->signals, POLLIN},
                                {supervisor->control, POLLIN},
                                {supervisor->attachment.link, POLLIN}};
-    const int64_t next_signal = earlier(supervisor->terminate_at, supervisor->kill_at);
-    poll(
-        sources, COUNT_OF(sources),
-        clock_poll_timeout(earlier(next_signal, attachment_follow_group(&supervisor->attachment))));
+    const int64_t next_signal = clock_earlier(supervisor->terminate_at, supervisor->kill_at);
+    const int64_t next_look = attachment_follow_group(&supervisor->attachment);
+    poll(sources, COUNT_OF(sources), clock_poll_timeout(clock_earlier(next_signal, next_look)));
     hear_signals(supervisor, true);
     unsigned char signal;
     if (sources[1].revents && read(supervisor->control, &signal, 1) == 1 && signal < NSIG)
