@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/cells.h"
+#include "cli/foreground.h"
 #include "cli/job_list.h"
 
 #define ERASE_REST "\033[K"
@@ -38,34 +39,11 @@ static const int fatal_signals[] = {SIGINT, SIGTERM, SIGQUIT};
 
 static volatile sig_atomic_t line_is_drawn;
 
-/* What `allot wait &` wrote would land on the shell's prompt. */
-static bool is_in_background(void)
-{
-    const pid_t foreground = tcgetpgrp(STDERR_FILENO);
-    return foreground > 0 && foreground != getpgrp();
-}
-
 static void erase_line(void)
 {
-    if (line_is_drawn && !is_in_background())
+    if (line_is_drawn && foreground_is_ours(STDERR_FILENO))
         fd_write_all(STDERR_FILENO, ERASE_LINE, sizeof ERASE_LINE - 1);
     line_is_drawn = false;
-}
-
-static void erase_and_die(int number)
-{
-    erase_line();
-    raise(number);
-}
-
-static void erase_on_signals(void)
-{
-    const struct sigaction action = {.sa_handler = erase_and_die, .sa_flags = (int)SA_RESETHAND};
-    for (size_t i = 0; i < COUNT_OF(fatal_signals); i++) {
-        struct sigaction present;
-        if (sigaction(fatal_signals[i], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
-            sigaction(fatal_signals[i], &action, NULL);
-    }
 }
 
 WaitProgress *wait_progress_new(const AdList *jobs, const Selection *selection, int64_t began_ms)
@@ -77,7 +55,7 @@ WaitProgress *wait_progress_new(const AdList *jobs, const Selection *selection, 
     job_list_select_clusters(jobs, &progress->clusters);
     progress->in_history = xcalloc(jobs->count, sizeof(bool));
     progress->due_ms = clock_ms() + FIRST_SHOWN_MS;
-    erase_on_signals();
+    foreground_tidy_on(fatal_signals, COUNT_OF(fatal_signals), erase_line);
     return progress;
 }
 
@@ -161,7 +139,8 @@ void wait_progress_show(WaitProgress *progress, Client *client)
 {
     const int64_t start_ms = clock_ms();
     progress->due_ms = start_ms + SECOND_MS - (start_ms - progress->began_ms) % SECOND_MS;
-    if (is_in_background())
+    /* What `allot wait &` wrote would land on the shell's prompt. */
+    if (!foreground_is_ours(STDERR_FILENO))
         return;
     if (start_ms >= progress->count_at_ms) {
         /* If the daemon is really out of reach, the wait itself will say so. */

@@ -5,10 +5,10 @@
 
 #include "base/clock.h"
 #include "cli/command.h"
+#include "cli/job_list.h"
 
 enum { REFRESH_MS = 1000, PATIENCE_MS = 3000 };
-/* A request keeps the daemon from its jobs and this program from its keys, so slow ones are rare.
- */
+/* A request keeps the daemon from its jobs and top from its keys, so a slow one earns a rest. */
 enum { REST_PER_WORK = 15, LONGEST_REST_MS = 8000 };
 
 bool feed_start(Feed *feed, Error *error)
@@ -48,13 +48,6 @@ void feed_clear(Feed *feed)
     trends_clear(&feed->trends);
 }
 
-static bool keep(Ad *job, void *context)
-{
-    AdList *jobs = context;
-    *PUSH(jobs->items, jobs->count) = ad_ref(job);
-    return true;
-}
-
 bool feed_list_jobs(Feed *feed, JobId first, JobId last, unsigned scope, AdList *jobs, Error *error)
 {
     if (!feed->client)
@@ -64,5 +57,6 @@ bool feed_list_jobs(Feed *feed, JobId first, JobId last, unsigned scope, AdList 
         range.proc = (int)first.proc;
         range.more_procs = (int)(last.proc - first.proc);
     }
-    return client_each_job(feed->client, &(Selection){&range, 1}, scope, keep, jobs, error);
+    return client_each_job(feed->client, &(Selection){&range, 1}, scope, job_list_keep, jobs,
+                           error);
 }

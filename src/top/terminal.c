@@ -14,6 +14,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "cli/foreground.h"
 #include "cli/table.h"
 
 enum { ESCAPE = 0x1b, ESCAPE_DELAY_MS = 50, CONTROL_L = 0x0c, FRAME_LINES = 2 };
@@ -26,27 +27,16 @@ static struct {
     Buf farewell;         /* what endwin() would send, which is not safe in a handler */
 } terminal;
 
-static void restore_and_end(int number)
-{
-    /* A job that the user has suspended has given the terminal back already. */
-    const pid_t in_front = tcgetpgrp(STDIN_FILENO);
-    if (in_front < 0 || in_front == getpgrp()) {
-        fd_write_all(STDOUT_FILENO, terminal.farewell.data, terminal.farewell.length);
-        tcsetattr(STDIN_FILENO, TCSANOW, &terminal.modes);
-    }
-    raise(number);
-}
+static const int fatal_signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
+                                    SIGUSR2, SIGALRM, SIGABRT, SIGSEGV};
 
-static void catch_fatal_signals(void)
+/* A job that the user has suspended has given the terminal back already. */
+static void restore(void)
 {
-    static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
-                                  SIGUSR2, SIGALRM, SIGABRT, SIGSEGV};
-    const struct sigaction action = {.sa_handler = restore_and_end, .sa_flags = SA_RESETHAND};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        struct sigaction inherited;
-        if (sigaction(numbers[i], NULL, &inherited) == 0 && inherited.sa_handler == SIG_DFL)
-            sigaction(numbers[i], &action, NULL);
-    }
+    if (!foreground_is_ours(STDIN_FILENO))
+        return;
+    fd_write_all(STDOUT_FILENO, terminal.farewell.data, terminal.farewell.length);
+    tcsetattr(STDIN_FILENO, TCSANOW, &terminal.modes);
 }
 
 /* Without the delays, such as $<2>, that old terminals need. */
@@ -98,7 +88,7 @@ bool terminal_open(Error *error)
     terminal.unicode = markup_unicode_is_wanted();
     tcgetattr(STDIN_FILENO, &terminal.modes);
     /* Before ncurses, which then leaves these signals alone. */
-    catch_fatal_signals();
+    foreground_tidy_on(fatal_signals, COUNT_OF(fatal_signals), restore);
     if (!can_move_cursor() || !newterm(NULL, stdout, stdin))
         return error_set(error,
                          "cannot draw on a terminal of type \"%s\" (try `TERM=xterm allot top`, or "
