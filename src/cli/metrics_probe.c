@@ -16,15 +16,15 @@ typedef struct {
     StartdView view;
     Roster roster; /* empty without the health part */
     bool in_pool;
-} Findings;
+} Evidence;
 
-static void findings_clear(Findings *findings)
+static void evidence_clear(Evidence *evidence)
 {
-    report_clear(&findings->report);
-    startd_view_clear(&findings->view);
-    roster_clear(&findings->roster);
+    report_clear(&evidence->report);
+    startd_view_clear(&evidence->view);
+    roster_clear(&evidence->roster);
 }
-DEFINE_AUTO(Findings, findings_clear)
+DEFINE_AUTO(Evidence, evidence_clear)
 
 static bool has_an_index(const StrList *ids)
 {
@@ -36,16 +36,16 @@ static bool has_an_index(const StrList *ids)
 }
 
 /* Only under -by-index is CUDA asked how it numbers unlike cards. */
-static bool discover_cards(Findings *findings, const Settings *settings)
+static bool discover_cards(Evidence *evidence, const Settings *settings)
 {
     AUTO(StrList) flags = {0};
-    if (!findings->in_pool)
+    if (!evidence->in_pool)
         strlist_add_all(&flags, &settings->discovery_flags);
-    else if (has_an_index(&findings->view.ids))
+    else if (has_an_index(&evidence->view.ids))
         strlist_add(&flags, "-by-index");
     AUTO_FREE char *seconds = xasprintf("%" PRId64, settings->probe_seconds);
     setenv(PROBE_TIMEOUT_VARIABLE, seconds, 1);
-    Report *report = &findings->report;
+    Report *report = &evidence->report;
     Error error;
     if (!report_gather(report, &flags, &error))
         strlist_add(&report->errors, error.message);
@@ -69,43 +69,43 @@ static void add_missing_cards(DeviceSet *devices, const DeviceSet *known)
 }
 
 /* The health job's record keeps the index that a card had when the startd named it. */
-static bool is_named(const Findings *findings, const Device *device, const char *id)
+static bool is_named(const Evidence *evidence, const Device *device, const char *id)
 {
-    const Device *named = id_resolve(&findings->roster.devices, id, NULL);
-    named = named ? named : id_resolve(&findings->report.devices, id, NULL);
+    const Device *named = id_resolve(&evidence->roster.devices, id, NULL);
+    named = named ? named : id_resolve(&evidence->report.devices, id, NULL);
     return named && device_same(named, device);
 }
 
-static bool is_among(const Findings *findings, const Device *device, const StrList *ids)
+static bool is_among(const Evidence *evidence, const Device *device, const StrList *ids)
 {
     for (size_t i = 0; i < ids->count; i++)
-        if (is_named(findings, device, ids->items[i]))
+        if (is_named(evidence, device, ids->items[i]))
             return true;
     return false;
 }
 
-static bool add_holders(MetricsFacts *facts, const Findings *findings, const Device *device,
+static bool add_holders(MetricsFacts *facts, const Evidence *evidence, const Device *device,
                         const char *id)
 {
     const size_t before = facts->holders.count;
-    for (size_t i = 0; i < findings->view.holding_count; i++) {
-        const StartdHolding *holding = &findings->view.holdings[i];
-        if (is_named(findings, device, holding->gpu))
+    for (size_t i = 0; i < evidence->view.holding_count; i++) {
+        const StartdHolding *holding = &evidence->view.holdings[i];
+        if (is_named(evidence, device, holding->gpu))
             metrics_facts_add_holder(facts, id, holding->job, holding->owner);
     }
     return facts->holders.count > before;
 }
 
 /* NULL for a sound card that no scheduler has spoken of. */
-static const char *state_of(const Findings *findings, const Device *device, bool has_jobs)
+static const char *state_of(const Evidence *evidence, const Device *device, bool has_jobs)
 {
-    const Device *known = device_set_find(&findings->roster.devices, device);
-    AUTO_FREE char *reason = known ? roster_reason(&findings->roster, known) : NULL;
-    if (device->problem || reason || is_among(findings, device, &findings->view.offline))
+    const Device *known = device_set_find(&evidence->roster.devices, device);
+    AUTO_FREE char *reason = known ? roster_reason(&evidence->roster, known) : NULL;
+    if (device->problem || reason || is_among(evidence, device, &evidence->view.offline))
         return "Offline";
     if (has_jobs)
         return "Busy";
-    return is_among(findings, device, &findings->view.ids) ? "Free" : NULL;
+    return is_among(evidence, device, &evidence->view.ids) ? "Free" : NULL;
 }
 
 static void set_known(Ad *ad, const char *name, int64_t value, int64_t unit)
@@ -114,15 +114,15 @@ static void set_known(Ad *ad, const char *name, int64_t value, int64_t unit)
         ad_set_int(ad, name, value / unit);
 }
 
-static void add_gpu(MetricsFacts *facts, const Findings *findings, const Device *device)
+static void add_gpu(MetricsFacts *facts, const Evidence *evidence, const Device *device)
 {
     const DeviceProperties *properties = &device->properties;
     /* In a pool it is the same whichever form the site advertises, and while the startd is down. */
-    AUTO_FREE char *id = device->id && !findings->in_pool ? xstrdup(device->id)
+    AUTO_FREE char *id = device->id && !evidence->in_pool ? xstrdup(device->id)
                          : device->uuid || !device->bus_id
-                             ? id_print(&findings->report.devices, device, ID_STYLE_SHORT_UUID)
+                             ? id_print(&evidence->report.devices, device, ID_STYLE_SHORT_UUID)
                              : xstrdup(device->bus_id);
-    const char *state = state_of(findings, device, add_holders(facts, findings, device, id));
+    const char *state = state_of(evidence, device, add_holders(facts, evidence, device, id));
     Ad *ad = *PUSH(facts->gpus.items, facts->gpus.count) = ad_new();
     ad_set_string(ad, "Id", id);
     if (state)
@@ -137,16 +137,16 @@ static void add_gpu(MetricsFacts *facts, const Findings *findings, const Device 
     set_known(ad, "DieTempC", properties->temperature_celsius, 1);
 }
 
-static void ask_pool(MetricsFacts *facts, Findings *findings, const Startd *startd)
+static void ask_pool(MetricsFacts *facts, Evidence *evidence, const Startd *startd)
 {
     Error error;
-    facts->scheduler_answered = startd_look(startd, &findings->view, &error);
+    facts->scheduler_answered = startd_look(startd, &evidence->view, &error);
     /* Without the health part, HTCondor's tools may be there only to submit with. */
-    findings->in_pool = facts->scheduler_answered || startd->folder;
-    if (!facts->scheduler_answered && findings->in_pool)
+    evidence->in_pool = facts->scheduler_answered || startd->folder;
+    if (!facts->scheduler_answered && evidence->in_pool)
         command_warn("%s", error.message);
-    if ((findings->roster.folder = startd->folder))
-        roster_load(&findings->roster);
+    if ((evidence->roster.folder = startd->folder))
+        roster_load(&evidence->roster);
 }
 
 bool metrics_probe(MetricsFacts *facts, const Startd *startd, Error *error)
@@ -156,19 +156,19 @@ bool metrics_probe(MetricsFacts *facts, const Startd *startd, Error *error)
     OWNED(Settings) *settings = settings_load(&environment, NULL, false, error);
     if (!settings)
         return false;
-    AUTO(Findings) findings = {0};
+    AUTO(Evidence) evidence = {0};
     if (startd)
-        ask_pool(facts, &findings, startd);
-    facts->driver_failed = !discover_cards(&findings, settings);
-    DeviceSet *devices = &findings.report.devices;
-    add_missing_cards(devices, &findings.roster.devices);
+        ask_pool(facts, &evidence, startd);
+    facts->driver_failed = !discover_cards(&evidence, settings);
+    DeviceSet *devices = &evidence.report.devices;
+    add_missing_cards(devices, &evidence.roster.devices);
     Error failure;
     if (!watch_once(devices, &settings->watch, &facts->driver_failed, &failure))
         command_warn("%s", failure.message);
     for (size_t i = 0; i < devices->count; i++) {
         const Device *device = &devices->items[i];
-        if (device->id || device->problem || is_among(&findings, device, &findings.view.ids))
-            add_gpu(facts, &findings, device);
+        if (device->id || device->problem || is_among(&evidence, device, &evidence.view.ids))
+            add_gpu(facts, &evidence, device);
     }
     return true;
 }

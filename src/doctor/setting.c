@@ -44,7 +44,7 @@ static void read_ids_from_variables(Setting *setting, const StrList *environment
         strlist_split(&setting->ids, ids, "," TEXT_BLANKS);
 }
 
-static char *job_id_of(const Ad *job, const StrList *environment)
+static char *read_job_id(const Ad *job, const StrList *environment)
 {
     if (ad_get(job, "ClusterId"))
         return xasprintf("%lld.%lld", (long long)ad_int(job, "ClusterId", 0),
@@ -97,7 +97,7 @@ void setting_read(Setting *setting, const DeviceSet *machine, const StrList *env
         strlist_add_all(&setting->ids, &slot.ids);
     else
         read_ids_from_variables(setting, environment);
-    setting->job_id = job_id_of(slot.job, environment);
+    setting->job_id = read_job_id(slot.job, environment);
     setting->asked = setting->ids.count || ad_real(slot.job, "RequestGPUs", 0) > 0;
     setting->comparable = setting->ids.count > 0;
     for (size_t i = 0; i < setting->ids.count; i++)
