@@ -45,7 +45,8 @@ void run_judge(Run *run)
     if (!health_has_verdict(run->daemon, run, &fault))
         return;
     Ad *job = run->job->ad;
-    const int64_t strikes = ad_int(job, "AllotHardwareFaults", 0) + 1;
+    const int64_t earlier = ad_int(job, "AllotHardwareFaults", 0);
+    const int64_t strikes = earlier < INT64_MAX ? earlier + 1 : earlier;
     if (run->struck_by)
         ad_set_int(job, "AllotHardwareFaults", strikes);
     AUTO_FREE char *reason = fault ? xasprintf("its GPU failed: %s", fault) : NULL;

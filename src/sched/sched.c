@@ -145,7 +145,7 @@ static void count_cores_for_gpus(Walk *walk)
 static bool would_take_cores_from_gpus(Walk *walk, const Match *match)
 {
     if (!walk->ledger.slots[match->slot].claims_without_gpus &&
-        walk->scene->now - match->demand->waiting_since >= CPU_JOB_PATIENCE_SECONDS)
+        match->demand->waiting_since <= walk->scene->now - CPU_JOB_PATIENCE_SECONDS)
         return false;
     if (!walk->cores_for_gpus)
         count_cores_for_gpus(walk);
