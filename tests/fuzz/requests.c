@@ -28,6 +28,7 @@ typedef struct {
 
 /* The daemon's loop has no place for a context. */
 static Play play;
+static bool some_job_ran;
 
 static void send_bytes(const char *bytes, size_t length)
 {
@@ -142,6 +143,7 @@ int play_turn(struct event_base *base, int flags)
 {
     /* One that a command started takes its settings from a `reconfig`. */
     play.daemon->on_demand = true;
+    some_job_ran |= play.daemon->run_count > 0;
     if (play.turns++ % TURNS_PER_STEP == 0) {
         play.daemon->stopping = !*play.rest;
         while (*play.rest && !play_line())
@@ -178,11 +180,21 @@ static void serve(void)
         hang_up(NULL);
 }
 
-void fuzz_one(const Buf *input)
+static void perform(const char *script)
 {
     sandbox_enter();
-    for (play.rest = buf_text(input); *play.rest;)
+    for (play.rest = script; *play.rest;)
         serve();
     serve();
     sandbox_leave();
+}
+
+void fuzz_one(const Buf *input)
+{
+    /* A sandbox in which no job can start would hide half of the daemon, and fail nothing. */
+    if (!some_job_ran)
+        perform("request submit\ntoken t\ncluster_ad [ClusterId = 1; Requirements = true]\n"
+                "ad [Cmd = \"job\"]\nsend\nkill\n");
+    fuzz_require(some_job_ran);
+    perform(buf_text(input));
 }

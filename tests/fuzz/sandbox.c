@@ -114,13 +114,19 @@ int refuse_kill(pid_t pid, int signal)
     return -1;
 }
 
+/* A run's FIFO is opened by way of /proc/self/fd. */
+static bool is_inside(const char *path)
+{
+    AUTO_FREE char *real = realpath(path, NULL);
+    const char *rest = text_after(real ? real : path, folder);
+    return rest ? *rest == '/' && !strstr(rest, "..") : *path != '/' && !strstr(path, "..");
+}
+
 int real_open(const char *path, int flags, ...) __asm__("__real_open");
 int open_inside(const char *path, int flags, ...) IN_PLACE_OF(open);
 int open_inside(const char *path, int flags, ...)
 {
-    const char *rest = text_after(path, folder);
-    const bool inside = (*path != '/' || (rest && *rest == '/')) && !strstr(path, "..");
-    if (!inside && flags & (O_ACCMODE | O_CREAT | O_TRUNC)) {
+    if (flags & (O_ACCMODE | O_CREAT | O_TRUNC) && !is_inside(path)) {
         errno = EACCES;
         return -1;
     }
