@@ -104,7 +104,11 @@ static void warn_undefined(const Config *config, const char *name)
     const Macros *macros = config_macros(config, NULL);
     for (const Macro *macro = NULL; (macro = macros_next(macros, macro));)
         suggestion_offer(&nearest, macro->name);
-    if (knob)
+    if (strchr(name, '='))
+        command_warn("settings are only shown here (write %s in the file that `man allot-config` "
+                     "names, then run `allot reconfig`)",
+                     name);
+    else if (knob)
         command_warn("%s is not set (it sets %s)", name, knob->help);
     else if (nearest.best || (nearest.best = knob_resembling(name).best))
         command_warn("%s is not set (did you mean %s?)", name, nearest.best);

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/program.h"
+#include "base/text.h"
 #include "base/words.h"
 #include "job/slot_macros.h"
 
@@ -67,8 +68,19 @@ bool sweep_next(Sweep *sweep)
     return true;
 }
 
+static void warn_of_shared_file(const Sweep *sweep, const char *file, StrList *warnings)
+{
+    if (sweep->process > 1 && file && !strstr(file, "$(") && !text_after(file, "/dev/"))
+        strlist_addf(warnings,
+                     "all %zu jobs write to %s, over one another (put '$(Process)' in its name)",
+                     sweep->process, file);
+}
+
 void sweep_finish(const Sweep *sweep, StrList *warnings)
 {
+    warn_of_shared_file(sweep, sweep->job->output, warnings);
+    if (!text_equal(sweep->job->output, sweep->job->error))
+        warn_of_shared_file(sweep, sweep->job->error, warnings);
     for (size_t i = 0; i < sweep->queue.variables.count; i++) {
         const char *name = sweep->queue.variables.items[i];
         const Macro *variable = macros_find(sweep->variables, name);

@@ -23,7 +23,7 @@ typedef struct {
 bool sweep_start(Sweep *sweep, const CommandJob *job, const char *queue, const char *cluster,
                  StrList *warnings, Error *error);
 bool sweep_next(Sweep *sweep);
-/* After the last job: warns of each variable that no word used. */
+/* After the last job: warns of each variable that no word used, and of a file that all share. */
 void sweep_finish(const Sweep *sweep, StrList *warnings);
 void sweep_clear(Sweep *sweep);
 DEFINE_AUTO(Sweep, sweep_clear)

@@ -24,6 +24,7 @@ import pytest
     ("submit train.py", "(try `allot submit -- python train.py`)"),
     ("submit own.sub", "own.sub:2: "),
     ("submit -- job.sh", "write ./job.sh"),
+    ("config NUM_CPUS=3", "then run `allot reconfig`"),
     ("run ./train.py", "chmod +x"),
 ])
 def test_a_habit_gets_advice(allot, typed, advice):
@@ -40,6 +41,14 @@ def test_a_large_submission_does_not_fill_the_screen_with_dots(allot):
     assert allot("submit", "many.sub").stdout.splitlines() == [
         "Submitting job(s)" + "." * 60, "500 job(s) submitted to cluster 1."
     ]
+
+
+@pytest.mark.parametrize("jobs, file, warns", [
+    (3, "out", True), (1, "out", False), (3, "out.$(Process)", False), (3, "/dev/null", False),
+])
+def test_a_sweep_into_one_file_gets_a_warning(allot, jobs, file, warns):
+    said = allot("submit", "-queue", jobs, "-o", file, "-e", file, "--", "true").stderr
+    assert said.count("all 3 jobs write to out, over one") == len(said.splitlines()) == warns
 
 
 def test_wait_says_at_once_that_a_job_can_never_run(allot):
