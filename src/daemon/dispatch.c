@@ -108,6 +108,8 @@ void dispatch_jobs(Daemon *daemon)
 typedef struct {
     const Group *group;
     Wait wait;
+    bool in_line;
+    Demand demand; /* if it is in line */
 } GroupWait;
 
 struct Explanation {
@@ -135,7 +137,8 @@ Explanation *dispatch_explain(const Daemon *daemon)
         sched_explain(&line.scene, line.demands, line.count, waits);
     for (size_t i = 0; i < line.count; i++)
         explanation->items[explanation->count++] =
-            (GroupWait){line.groups[i], stall ? (Wait){xstrdup(stall)} : waits[i]};
+            (GroupWait){line.groups[i], stall ? (Wait){xstrdup(stall)} : waits[i], !waits[i].never,
+                        line.demands[i]};
     for (const Group *group = NULL; (group = groups_next(&daemon->groups, group));)
         if (group->waits_for_others)
             explanation->items[explanation->count++] =
@@ -147,11 +150,39 @@ Explanation *dispatch_explain(const Daemon *daemon)
     return explanation;
 }
 
+static const GroupWait *item_of(const Explanation *explanation, const Job *job)
+{
+    return bsearch(&(GroupWait){job->group}, explanation->items, explanation->count,
+                   sizeof(GroupWait), compare_groups);
+}
+
 const Wait *explanation_for(const Explanation *explanation, const Job *job)
 {
-    const GroupWait *found = bsearch(&(GroupWait){job->group}, explanation->items,
-                                     explanation->count, sizeof(GroupWait), compare_groups);
-    return &found->wait;
+    return &item_of(explanation, job)->wait;
+}
+
+/* Of the jobs at and below a position in the group's heap. */
+static int64_t count_older(const Group *group, size_t position, JobId id)
+{
+    if (position >= group->count || job_id_compare(job_id(group->heap[position]), id) >= 0)
+        return 0;
+    return 1 + count_older(group, 2 * position + 1, id) + count_older(group, 2 * position + 2, id);
+}
+
+int64_t explanation_jobs_ahead(const Explanation *explanation, const Job *job)
+{
+    const GroupWait *own = item_of(explanation, job);
+    if (!own->in_line)
+        return -1;
+    int64_t ahead = 0;
+    for (size_t i = 0; i < explanation->count; i++) {
+        const GroupWait *other = &explanation->items[i];
+        const int order = other->in_line ? sched_compare_ranks(&other->demand, &own->demand) : 1;
+        if (order <= 0)
+            ahead +=
+                order ? (int64_t)other->group->count : count_older(other->group, 0, job_id(job));
+    }
+    return ahead;
 }
 
 void explanation_destroy(Explanation *explanation)

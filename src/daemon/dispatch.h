@@ -12,6 +12,8 @@ typedef struct Explanation Explanation;
 Explanation *dispatch_explain(const Daemon *daemon);
 /* For a job in a group. It belongs to the explanation. */
 const Wait *explanation_for(const Explanation *explanation, const Job *job);
+/* How many jobs go before it, or -1 if it is not in line. It costs a pass over those jobs. */
+int64_t explanation_jobs_ahead(const Explanation *explanation, const Job *job);
 void explanation_destroy(Explanation *explanation);
 DEFINE_OWNED(Explanation, explanation_destroy)
 

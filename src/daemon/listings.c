@@ -31,20 +31,12 @@ Outcome listings_last(Daemon *daemon, Connection *connection, Error *error)
     return OUTCOME_ANSWERED;
 }
 
-static int64_t older_in_group(const Job *job)
-{
-    int64_t count = 0;
-    for (size_t i = 0; i < job->group->count; i++)
-        count += job_id_compare(job_id(job->group->heap[i]), job_id(job)) < 0;
-    return count;
-}
-
 typedef struct {
     const Connection *connection;
     Message *reply;
     Explanation *explanation; /* or NULL */
     const Job *previous;
-    size_t counts_left; /* counting a job's place costs a pass over its group */
+    size_t counts_left; /* counting a job's place costs a pass over the line */
 } Lister;
 
 static void add_reason(Lister *lister, const Job *job, bool whole)
@@ -64,14 +56,11 @@ static void add_reason(Lister *lister, const Job *job, bool whole)
                         : privacy_wait_reason(wait->reason));
     if (wait || *other)
         message_add_int(lister->reply, "never", wait && wait->never);
-    const bool in_line = wait && !wait->never && !job->group->waits_for_others &&
-                         !job->group->kept_out && lister->counts_left;
-    lister->counts_left -= in_line;
-    if (wait)
-        message_add_int(lister->reply, "ahead",
-                        in_line ? (int64_t)wait->ahead + older_in_group(job) : -1);
-    else if (*other)
-        message_add_int(lister->reply, "ahead", -1);
+    const int64_t ahead =
+        wait && lister->counts_left ? explanation_jobs_ahead(lister->explanation, job) : -1;
+    lister->counts_left -= ahead >= 0;
+    if (wait || *other)
+        message_add_int(lister->reply, "ahead", ahead);
 }
 
 static void add_job(Lister *lister, const Job *job, const Ad *ad)

@@ -35,16 +35,22 @@ typedef struct {
     bool giving_way;
 } Walk;
 
-static int compare_demands(const void *left, const void *right)
+int sched_compare_ranks(const Demand *a, const Demand *b)
 {
-    const Demand *a = *(const Demand *const *)left, *b = *(const Demand *const *)right;
     if (a->blocks_a_job != b->blocks_a_job)
         return a->blocks_a_job ? -1 : 1;
     if (a->usage != b->usage)
         return a->usage < b->usage ? -1 : 1;
     if (a->priority != b->priority)
         return a->priority > b->priority ? -1 : 1;
-    return job_id_compare(a->id, b->id);
+    return 0;
+}
+
+static int compare_demands(const void *left, const void *right)
+{
+    const Demand *a = *(const Demand *const *)left, *b = *(const Demand *const *)right;
+    const int order = sched_compare_ranks(a, b);
+    return order ? order : job_id_compare(a->id, b->id);
 }
 
 static Ledger ledger_of_scene(const Scene *scene)
@@ -223,12 +229,10 @@ bool sched_next(const Scene *scene, const Demand *demands, size_t count, size_t 
 void sched_explain(const Scene *scene, const Demand *demands, size_t count, Wait *waits)
 {
     AUTO(Walk) walk = walk_of(scene, demands, count);
-    size_t ahead = 0;
     for (size_t i = 0; i < count; i++) {
         Wait *wait = &waits[walk.line[i] - demands];
-        *wait = (Wait){.ahead = ahead};
+        *wait = (Wait){0};
         consider(&walk, walk.line[i], NULL, wait);
-        ahead += wait->never ? 0 : walk.line[i]->count;
     }
 }
 

@@ -28,6 +28,9 @@ typedef struct {
     int64_t priority;
 } Demand;
 
+/* Below 0 if all of a's jobs go before b's, and 0 if their ids decide. */
+int sched_compare_ranks(const Demand *a, const Demand *b);
+
 /* Finds the one job that should start now, if any: add its claim to the scene and ask again.
  * The claim must be empty, and is the caller's to clear. */
 bool sched_next(const Scene *scene, const Demand *demands, size_t count, size_t *chosen,
@@ -36,7 +39,6 @@ bool sched_next(const Scene *scene, const Demand *demands, size_t count, size_t 
 typedef struct {
     char *reason; /* one line; the caller frees it */
     bool never;   /* the job would not start even on the idle machine, with every card in service */
-    size_t ahead; /* how many waiting jobs come before it */
 } Wait;
 
 /* Fills one Wait for each demand, by the very walk that sched_next() takes. */

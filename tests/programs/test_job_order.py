@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.allot import COMPLETED, HELD, IDLE
+from support.allot import COMPLETED, HELD, IDLE, RUNNING
 
 
 def test_a_job_waits_for_all_its_predecessors_across_a_restart(allot):
@@ -79,6 +79,16 @@ def test_priority_then_age_decides_and_why_gives_the_place(allot_on):
     gate.open()
     allot("wait")
     assert allot.read("order").split() == ["high", "old", "new", "low"]
+
+
+def test_the_place_in_line_goes_by_age_among_unlike_jobs(allot_on):
+    allot = allot_on("a")
+    allot.reaches(allot.submit(*allot.gate().words), RUNNING)
+    allot.submit("true", options=["-g", 9])
+    for size in ("1M", "2M", "1M", "2M"):
+        allot.submit("true", options=["--memory", size, "-queue", 3])
+    places = allot("q", "-idle", "-af", "AllotJobsAhead").stdout.split()
+    assert places == ["undefined", *map(str, range(12))]
 
 
 def test_a_sweep_replaces_only_its_own_variables(allot):

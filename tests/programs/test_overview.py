@@ -110,7 +110,8 @@ def test_cards_out_of_service_have_their_reasons_and_like_ones_share_it(allot_on
         allot("offline", card, "new fans")
     with allot.driver.computing("G3", 5000) as pid:
         shown = shows(allot, rf"foreign\n    user \S+ runs cuda_sees \(process {pid}, 5000 MB\)")
-    assert re.search(r"offline\n1 .*offline\n    each of the 2 above: taken offline by \S+: new fans\n2 ",
+    assert re.search(r"offline\n1 .*offline\n"
+                     r"    each of the 2 above: taken offline by \S+: new fans\n2 ",
                      shown)
 
 

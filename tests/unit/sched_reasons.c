@@ -113,7 +113,7 @@ TEST(cards_that_are_out_of_service)
                   "waits for 1 GPU; GPU-00000000 is in use outside this queue: ann, process 7");
 }
 
-TEST(what_is_kept_and_the_place_in_line)
+TEST(what_is_kept_for_a_job_ahead_in_line)
 {
     AUTO(Simulation) queue = queue_on(CARDS({T4}, {T4}), "");
     ASK(&queue, .gpus = 1);
@@ -121,10 +121,6 @@ TEST(what_is_kept_and_the_place_in_line)
     ASK(&queue, .gpus = 2);
     assert_reason(&queue, ASK(&queue, .gpus = 1),
                   "what is free is kept for job 3.0, which is ahead in line");
-    Wait *waits = simulation_explain(&queue);
-    assert_int_equal(waits[1].ahead, 0);
-    assert_int_equal(waits[2].ahead, 1);
-    simulation_free_waits(&queue, waits);
 }
 
 TEST(giving_way_is_not_the_reason_of_a_job_that_can_never_start)
@@ -149,7 +145,7 @@ int main(void)
         cmocka_unit_test(who_holds_what_it_needs),
         cmocka_unit_test(a_static_slot_that_is_taken),
         cmocka_unit_test(cards_that_are_out_of_service),
-        cmocka_unit_test(what_is_kept_and_the_place_in_line),
+        cmocka_unit_test(what_is_kept_for_a_job_ahead_in_line),
         cmocka_unit_test(giving_way_is_not_the_reason_of_a_job_that_can_never_start),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
