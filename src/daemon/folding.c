@@ -48,11 +48,12 @@ static bool are_alike(const Job *a, const Job *b, const Explanation *explanation
            agree_in(a, b, "JobBatchName") && may_share_line(a, b, explanation);
 }
 
+/* Anyone may ask for this listing, so it evaluates none of a job's expressions. */
 static bool ask_for_like_gpus(const Job *a, const Job *b)
 {
     return (a->group && a->group == b->group) ||
-           (ad_int(a->ad, "RequestGPUs", 0) == ad_int(b->ad, "RequestGPUs", 0) &&
-            ad_int(a->ad, "AllotShareMb", 0) == ad_int(b->ad, "AllotShareMb", 0));
+           (expr_equal(ad_get(a->ad, "RequestGPUs"), ad_get(b->ad, "RequestGPUs")) &&
+            expr_equal(ad_get(a->ad, "AllotShareMb"), ad_get(b->ad, "AllotShareMb")));
 }
 
 Ad *folding_take(const Queue *queue, const Selection *selection, const Explanation *explanation,

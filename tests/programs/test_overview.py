@@ -146,6 +146,13 @@ def test_a_sweep_folds_into_a_line_after_its_running_jobs(allot):
     allot("rm", "1")
 
 
+def test_folding_runs_none_of_the_jobs_expressions(allot):
+    """Whoever looked would hold the daemon up for minutes, here with 5 ms a job."""
+    doubling = "".join(f"+A{n + 1} = A{n} + A{n}\n" for n in range(14))
+    allot.submit_held(20000, f"+A0 = 0\n{doubling}request_gpus = A14 + 1")
+    assert [(row[0], row[2]) for row in parts(allot().stdout)["HELD"]] == [("1.0-19999", "1")]
+
+
 def test_a_sweep_folds_whatever_its_jobs_ask_for_but_hides_none_that_cannot_run(allot):
     allot.script("work", allot.gate().command)
     allot.reaches(allot.submit("./work", options=["-g", 4]), RUNNING)
