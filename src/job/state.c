@@ -216,6 +216,10 @@ void job_mark_completed(Ad *job, int64_t now)
     enter(job, JOB_COMPLETED, now);
     ad_set_int(job, "CompletionDate", now);
     ad_set_int(job, "CommittedTime", ad_int(job, "LastRemoteWallClockTime", 0));
+    /* So that job_succeeded() costs the same whatever the job says, however often it is asked. */
+    const Expr *success = ad_get(job, "JobSuccessExitCode");
+    if (success && !expr_is_literal(success))
+        ad_set_int(job, "JobSuccessExitCode", ad_int(job, "JobSuccessExitCode", 0));
 }
 
 void job_mark_requeued(Ad *job, const char *reason, int64_t now)

@@ -118,6 +118,17 @@ TEST(success_is_the_jobs_own_code)
     }
 }
 
+/* The daemon asks again whenever anyone counts the queue, and must not run the job's code then. */
+static void a_success_code_is_settled_at_the_end(void **state)
+{
+    (void)state;
+    OWNED(Ad) *job = job_with("JobSuccessExitCode = Base + 1\nBase = 2");
+    job_mark_exited(job, W_EXITCODE(3, 0));
+    job_mark_completed(job, 1);
+    assert_true(expr_is_literal(ad_get(job, "JobSuccessExitCode")));
+    assert_true(job_succeeded(job));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -128,6 +139,7 @@ int main(void)
         cmocka_unit_test(a_clock_set_back_gives_no_negative_time),
         cmocka_unit_test(release_hides_the_clusters_hold_reason),
         cmocka_unit_test(success_is_the_jobs_own_code),
+        cmocka_unit_test(a_success_code_is_settled_at_the_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
