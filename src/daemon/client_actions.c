@@ -45,7 +45,6 @@ bool client_submit(Client *client, const Ad *cluster, Ad *const *jobs, size_t co
 
 static void tell_reason(Client *client, const Message *notice)
 {
-    client_check_settings(client);
     client->warn("%s", message_get(notice, "notice"));
 }
 

@@ -127,6 +127,9 @@ static Attempt attempt(Client *client, const Exchange *exchange, const Buf *fram
     /* Even if sending fails, a refusal may be waiting to be read. */
     if (!send_all(client->fd, frame))
         shutdown(client->fd, SHUT_WR);
+    /* The daemon has a commit to wait for, so here this delays nothing. */
+    if (exchange->on_notice)
+        client_check_settings(client);
     for (;;) {
         const FrameState state = message_unframe(&input, reply, error);
         if (state == FRAME_BAD)
