@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/job_choice.h"
 #include "cli/job_list.h"
@@ -97,16 +98,41 @@ static bool print_job(const Ad *job, Client *client, bool follows, Error *error)
     return true;
 }
 
+/* How many jobs from that one on have no output to read, all for the reason that it gives. */
+static size_t count_unreadable(const AdList *jobs, size_t first, const Client *client, Error *why)
+{
+    size_t end = first;
+    for (; end < jobs->count; end++) {
+        AUTO(Streams) streams = {0};
+        Error own;
+        const JobId id = job_id_of(jobs->items[end]), start = job_id_of(jobs->items[first]);
+        if (job_output_find(jobs->items[end], client, &streams.out, &streams.err, &own) ||
+            (end > first && !text_equal(own.message, why->message)) ||
+            job_id_compare(id, (JobId){start.cluster, start.proc + (int64_t)(end - first)}))
+            break;
+        *why = own;
+    }
+    return end - first;
+}
+
 static bool print_jobs(AdList *jobs, Client *client, bool follows)
 {
     bool printed_all = true;
     job_list_sort(jobs);
     for (size_t i = 0; i < jobs->count; i++) {
+        Error error;
+        const size_t unreadable = count_unreadable(jobs, i, client, &error);
+        if (unreadable > 1) {
+            AUTO_FREE char *span = job_text_span(jobs->items[i], jobs->items[i + unreadable - 1]);
+            command_warn("each of jobs %s: %s", span, error.message);
+            printed_all = false;
+            i += unreadable - 1;
+            continue;
+        }
         const JobIdText id = job_id_text(job_id_of(jobs->items[i]));
         if (jobs->count > 1)
             printf("%s==> job %s <==\n", i ? "\n" : "", id.text);
         fflush(stdout);
-        Error error;
         if (!print_job(jobs->items[i], client, follows, &error)) {
             command_warn("job %s: %s", id.text, error.message);
             printed_all = false;

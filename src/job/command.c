@@ -1,8 +1,11 @@
 #include "job/command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "job/command_sweep.h"
@@ -32,6 +35,16 @@ static void mark_cluster(const CommandJob *job, Ad *cluster)
         ad_set_bool(cluster, "AllotMemoryStated", true);
 }
 
+/* Its author expects the GPUs that those lines ask for. */
+static void warn_of_slurm_lines(const char *program, const char *name, StrList *warnings)
+{
+    char head[4096] = "";
+    AUTO_CLOSE int fd = open(program, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd >= 0 && read(fd, head, sizeof head - 1) > 0 && strstr(head, "\n#SBATCH"))
+        strlist_addf(warnings, "the #SBATCH lines of %s have no effect; give options such as -g",
+                     name);
+}
+
 /* Where the program cannot be run, *problem is the errno that says why. */
 static bool add_job(const Sweep *sweep, Draft *draft, Macros *commands, Submission *submission,
                     int *problem, Error *error)
@@ -47,6 +60,8 @@ static bool add_job(const Sweep *sweep, Draft *draft, Macros *commands, Submissi
             *problem = errno;
             return false;
         }
+        if (is_first && sweep->job->kind != COMMAND_JOB_RUN)
+            warn_of_slurm_lines(program, name, &submission->warnings);
         macros_set_literal(commands, "executable", program, LIVE_PER_JOB);
     }
     AUTO_FREE char *arguments = sweep_arguments(sweep, 1);

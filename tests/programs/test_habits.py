@@ -57,3 +57,9 @@ def test_wait_says_at_once_that_a_job_can_never_run(allot):
     assert "job 1.0 can never run on this machine: needs 9 GPUs" in waiter.stderr.readline()
     allot("rm", job)
     assert waiter.wait(60) == 1
+
+
+def test_a_script_for_slurm_is_queued_with_a_warning(allot):
+    for body, warns in [("#SBATCH --gres=gpu:2\ntrue", True), ("true", False)]:
+        said = allot("submit", "--", allot.script("job.sh", body)).stderr
+        assert ("#SBATCH lines of" in said) == warns

@@ -120,6 +120,9 @@ def test_logs_explains_why_there_is_none(allot):
     assert "`allot run`" in allot("logs", "last", status=1).stderr
     allot.submit_text("executable = /bin/true\nqueue")
     assert "/dev/null" in allot("logs", "last", status=1).stderr
+    allot.submit_text("executable = /bin/true\nhold = true\nqueue 50")
+    [line] = allot("logs", "last", status=1).stderr.splitlines()
+    assert "each of jobs 3.0-49: its output goes to /dev/null" in line
     allot.submit("true", options=["-g", "9"])
     assert "has not run, and is waiting" in allot("logs", "last", status=1).stderr
     allot("hold", "last")
