@@ -10,6 +10,8 @@
 #include "base/files.h"
 #include "base/text.h"
 
+#define DRAFT ".draft"
+
 enum { RECORD_LIMIT = 1 << 20 };
 
 /* A FIFO keeps them for as long as a writer has it open, as a child that was just forked may. */
@@ -63,13 +65,15 @@ bool run_folder_clear(const char *folder)
 {
     AUTO(StrList) names = {0};
     folder_list(folder, &names, NULL);
+    for (size_t i = names.count; i-- > 0;)
+        if (text_equal(names.items[i], "spare"))
+            strlist_remove(&names, i);
     AUTO_FREE char *listing = strlist_join(&names, "/");
     AUTO_FREE char *control = path_join(folder, "control");
     AUTO_FREE char *start = path_join(folder, "started");
     AUTO_FREE char *end = path_join(folder, "exit");
     struct stat status;
-    if (!(text_equal(listing, "control/exit/spare/started") ||
-          text_equal(listing, "control/exit/started")) ||
+    if (!text_equal(listing, "control/exit/exit" DRAFT "/started/started" DRAFT) ||
         lstat(control, &status) < 0 || !S_ISFIFO(status.st_mode))
         return false;
     AUTO_CLOSE int writer = open(control, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
@@ -86,16 +90,23 @@ static bool read_record(const char *folder, const char *name, Message *message)
     return message_unframe(&frame, message, NULL) == FRAME_WHOLE;
 }
 
-/* Whoever makes this file first decides whether the job starts. */
-static int create_start_record(const char *folder)
+/* Gives the record its name only once it is whole, and only if no file has that name: errno is then
+ * EEXIST. The draft stays, so that the next run in this folder need not make a file. */
+static bool write_record(const char *folder, const char *name, const Message *record)
 {
-    AUTO_FREE char *path = path_join(folder, "started");
-    return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    AUTO_FREE char *path = path_join(folder, name);
+    AUTO_FREE char *draft = xasprintf("%s" DRAFT, path);
+    AUTO(Buf) frame = {0};
+    message_frame(record, &frame);
+    return file_write_over(draft, frame.data, frame.length, S_IRUSR | S_IWUSR, NULL) &&
+           link(draft, path) == 0;
 }
 
+/* Whoever makes the start record first decides whether the job starts. */
 bool run_folder_revoke(const char *folder)
 {
-    AUTO_CLOSE int record = create_start_record(folder);
+    AUTO_FREE char *path = path_join(folder, "started");
+    AUTO_CLOSE int record = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     return record >= 0;
 }
 
@@ -107,11 +118,11 @@ bool run_folder_write_start(const char *folder, Error *error)
     message_add_int(&record, "born", job.born);
     message_add_int(&record, "shepherd_pid", shepherd.pid);
     message_add_int(&record, "shepherd_born", shepherd.born);
-    AUTO_CLOSE int fd = create_start_record(folder);
-    if (fd < 0 && (errno == EEXIST || errno == ENOENT))
-        return error_set(error, "the job was removed before it could start");
-    return (fd >= 0 && message_send(fd, &record, NULL)) ||
-           error_system(error, "cannot record the job's start in %s", folder);
+    if (write_record(folder, "started", &record))
+        return true;
+    return errno == EEXIST || errno == ENOENT
+               ? error_set(error, "the job was removed before it could start")
+               : error_system(error, "cannot record the job's start in %s", folder);
 }
 
 bool run_folder_read_start(const char *folder, ProcessId *job, ProcessId *shepherd)
@@ -164,10 +175,15 @@ bool run_folder_write_end(const char *folder, const RunEnd *end)
     AUTO(Message) record = {0};
     message_add(&record, "run", path_base(folder));
     run_end_encode(end, &record);
-    AUTO(Buf) frame = {0};
-    message_frame(&record, &frame);
+    if (write_record(folder, "exit", &record))
+        return true;
+    if (errno == ENOENT || errno == ENOSPC || errno == EDQUOT)
+        return false;
+    /* The job has put something in the way. */
     AUTO_FREE char *path = path_join(folder, "exit");
-    return file_replace(path, frame.data, frame.length, S_IRUSR | S_IWUSR, NULL);
+    AUTO_FREE char *draft = path_join(folder, "exit" DRAFT);
+    return tree_remove(path, NULL) && tree_remove(draft, NULL) &&
+           write_record(folder, "exit", &record);
 }
 
 bool run_folder_read_end(const char *folder, RunEnd *end)

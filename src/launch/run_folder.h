@@ -4,7 +4,8 @@
  *     control    a FIFO, which the shepherd holds open for as long as it lives. A byte written
  *                to it has the job stopped, beginning with the signal of that number
  *     started    written by the job's own process, just before it becomes the job
- *     exit       renamed into place by the shepherd, once the job's processes are all gone
+ *     exit       written by the shepherd, once the job's processes are all gone
+ *     *.draft    where those two are written, before they are linked to their names
  *     spare      a scratch folder that no job is using (scratch.h)
  *
  * No process is ever found or commanded by its id alone, since ids are reused. The folder is the

@@ -1,6 +1,5 @@
 #include "launch/scratch.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,16 +13,6 @@ enum { AD_MODE = S_IRUSR | S_IWUSR };
 /* Each one's file, and its field of the plan. */
 static const Field ads[] = {{SCRATCH_JOB_AD, "job_ad"}, {SCRATCH_MACHINE_AD, "machine_ad"}};
 
-/* It is cut to size afterwards, since ext4 sends a file that was emptied first straight to disk. */
-static bool write_over(const char *path, const char *text, Error *error)
-{
-    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, AD_MODE);
-    const size_t length = strlen(text);
-    return (fd >= 0 && fd_write_all(fd, text, length) && ftruncate(fd, (off_t)length) == 0 &&
-            close(fd_take(&fd)) == 0) ||
-           error_system(error, "cannot write %s", path);
-}
-
 bool scratch_make(const Message *plan, Error *error)
 {
     const char *scratch = message_get(plan, "scratch");
@@ -33,7 +22,7 @@ bool scratch_make(const Message *plan, Error *error)
     for (size_t i = 0; i < COUNT_OF(ads); i++) {
         AUTO_FREE char *path = path_join(scratch, ads[i].name);
         const char *text = message_get(plan, ads[i].value);
-        if (!write_over(path, text ? text : "", error))
+        if (!file_write_over(path, text, text ? strlen(text) : 0, AD_MODE, error))
             return false;
     }
     return true;
