@@ -1,5 +1,5 @@
 # The documents that every installation has, and CPack's settings. scripts/package runs CPack.
-install(FILES README.md LICENSE DESTINATION share/doc/allot)
+install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION share/doc/allot)
 install(DIRECTORY docs examples DESTINATION share/doc/allot USE_SOURCE_PERMISSIONS)
 
 set(packaging ${PROJECT_SOURCE_DIR}/packaging)

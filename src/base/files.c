@@ -84,7 +84,8 @@ bool file_write(const char *path, const void *bytes, size_t length, mode_t mode,
 bool file_write_over(const char *path, const void *bytes, size_t length, mode_t mode, Error *error)
 {
     AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, mode);
-    return (fd >= 0 && fd_write_all(fd, bytes, length) && ftruncate(fd, (off_t)length) == 0 &&
+    return (fd >= 0 && fd_write_all(fd, bytes, length) &&
+            (lseek(fd, 0, SEEK_END) == (off_t)length || ftruncate(fd, (off_t)length) == 0) &&
             close(fd_take(&fd)) == 0) ||
            error_system(error, "cannot write %s", path);
 }

@@ -41,6 +41,7 @@ void runs_drop(Daemon *daemon, Run *run)
     run_stop_watching(run);
     task_abandon(run->sweep);
     claim_clear(&run->claim);
+    ad_unref(run->slot);
     usage_clear(&run->usage);
     free(run->struck_by);
     free(run->end);
@@ -71,11 +72,11 @@ void runs_assign(Daemon *daemon, Job *job, Claim *claim)
     Run *run = add_run(daemon, job, name, daemon->boot_id);
     run->claim = *claim;
     *claim = (Claim){0};
-    OWNED(Ad) *slot = slot_ad_claimed(daemon->node->machine, &run->claim, job->ad);
+    run->slot = slot_ad_claimed(daemon->node->machine, &run->claim, job->ad);
     usage_reset(job->ad);
     run->gpu_time = gpu_time_of(daemon, &run->claim);
     confine_choose(run);
-    job_mark_started(job->ad, slot, run->claim.started);
+    job_mark_started(job->ad, run->slot, run->claim.started);
     logbook_add(&daemon->logbook, EVENT_EXECUTING, job->ad, run->claim.started);
     jobs_update(daemon, job);
 }
@@ -121,11 +122,11 @@ static bool watch_shepherd(Run *run, const char *folder)
     return true;
 }
 
-static bool make_plan(const Run *run, const char *folder, Message *plan, Hold *hold)
+static bool make_plan(Run *run, const char *folder, Message *plan, Hold *hold)
 {
     const Daemon *daemon = run->daemon;
     const Node *node = daemon->node;
-    OWNED(Ad) *slot = slot_ad_claimed(node->machine, &run->claim, run->job->ad);
+    OWNED(Ad) *slot = TAKE(run->slot);
     const Launch launch = {node->launch,
                            node->machine,
                            &run->claim,

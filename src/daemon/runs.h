@@ -20,6 +20,7 @@ struct Run {
     Claim claim;
     char *name; /* of its folders: the job's id, and a token */
     char *boot_id;
+    Ad *slot;     /* the job's own, until it is in the plan */
     JobId inside; /* the job whose `allot run` this is; cluster 0 for none */
     pid_t client; /* that was handed this `run` job; 0 if unknown */
     RunPhase phase;

@@ -105,10 +105,35 @@ static void explain_missing_interpreter(const char *program, Error *reason)
                   is_script ? ": " : "", length, head);
 }
 
-static void become_job(const Message *plan, int keeper, Hold *hold)
+/* What is worked out before the fork, after which each page that is touched costs a fault. */
+typedef struct {
+    ProcessId shepherd;
+    StrList argv;
+    StrList environment;
+} Start;
+
+static void start_clear(Start *start)
+{
+    strlist_clear(&start->argv);
+    strlist_clear(&start->environment);
+}
+DEFINE_AUTO(Start, start_clear)
+
+static Start start_of(const Message *plan)
+{
+    static ProcessId self;
+    if (!self.born)
+        self = proctree_identify(getpid());
+    Start start = {self};
+    message_get_list(plan, "argument", &start.argv);
+    job_process_environment(plan, &start.environment);
+    return start;
+}
+
+static void become_job(const Message *plan, const Start *start, int keeper, Hold *hold)
 {
     hold->code = HOLD_CANNOT_START;
-    if (!run_folder_write_start(message_get(plan, "folder"), &hold->reason) ||
+    if (!run_folder_write_start(message_get(plan, "folder"), start->shepherd, &hold->reason) ||
         !isolate(plan, keeper, &hold->reason))
         return;
     /* From here on it can be stopped like any job, also while it waits to open a FIFO. */
@@ -122,14 +147,10 @@ static void become_job(const Message *plan, int keeper, Hold *hold)
         return;
     }
 
-    AUTO(StrList) argv = {0};
-    AUTO(StrList) environment = {0};
-    message_get_list(plan, "argument", &argv);
-    job_process_environment(plan, &environment);
     const char *program = message_get(plan, "program");
     /* As with env, a command that is a script without #! goes to the shell. */
-    (message_get_int(plan, "command", 0) ? execvpe : execve)(program, argv.items,
-                                                             environment.items);
+    (message_get_int(plan, "command", 0) ? execvpe : execve)(program, start->argv.items,
+                                                             start->environment.items);
     const int cause = errno;
     fail(hold, HOLD_CANNOT_START, "run", program);
     if (cause == ENOEXEC)
@@ -152,11 +173,12 @@ bool job_process_start(JobProcess *process, const Message *plan, Hold *hold)
         return fail(hold, HOLD_CANNOT_START, "start", "the job");
     AUTO_CLOSE int mounts = keeper_ends[0];
     AUTO_CLOSE int keeper = keeper_ends[1];
+    AUTO(Start) start = start_of(plan);
     process->pid = fork();
     if (process->pid < 0)
         return fail(hold, HOLD_CANNOT_START, "start", "the job");
     if (process->pid == 0) {
-        become_job(plan, keeper, hold);
+        become_job(plan, &start, keeper, hold);
         fd_write_all(writing, hold, sizeof *hold);
         _exit(127);
     }

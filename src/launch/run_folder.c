@@ -110,9 +110,9 @@ bool run_folder_revoke(const char *folder)
     return record >= 0;
 }
 
-bool run_folder_write_start(const char *folder, Error *error)
+bool run_folder_write_start(const char *folder, ProcessId shepherd, Error *error)
 {
-    const ProcessId job = proctree_identify(getpid()), shepherd = proctree_identify(getppid());
+    const ProcessId job = proctree_identify(getpid());
     AUTO(Message) record = {0};
     message_add_int(&record, "pid", job.pid);
     message_add_int(&record, "born", job.born);

@@ -27,7 +27,7 @@ char *run_folder_spare(const char *folder);
  * already, -1 with errno ENXIO or ENOENT. */
 int run_folder_open_control(const char *folder);
 
-bool run_folder_write_start(const char *folder, Error *error);
+bool run_folder_write_start(const char *folder, ProcessId shepherd, Error *error);
 /* Makes sure that the job never starts. False if it already has. */
 bool run_folder_revoke(const char *folder);
 /* False if the job never started. A record that was cut short gives ids of 0. */
