@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "daemon/client_link.h"
-#include "launch/plan.h"
+#include "launch/kept.h"
 
 void ad_list_clear(AdList *list)
 {

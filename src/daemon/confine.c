@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/trust.h"
 #include "daemon/log.h"
-#include "launch/plan.h"
+#include "launch/kept.h"
 #include "launch/shepherd.h"
 
 enum { CLIENT_NEWS_MS = 1000 };

@@ -42,7 +42,8 @@ void gpu_time_charge(Run *run, int64_t ended)
         return;
     Ad *job = run->job->ad;
     const int64_t seconds = ended > run->claim.started ? ended - run->claim.started : 0;
-    ad_set_real(job, "AllotGpuSeconds", ad_real(job, "AllotGpuSeconds", 0) + weighted(run, seconds));
+    ad_set_real(job, "AllotGpuSeconds",
+                ad_real(job, "AllotGpuSeconds", 0) + weighted(run, seconds));
 
     const char *user = run->job->cluster->owner;
     const double counted = count_until(run, ended);

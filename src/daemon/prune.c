@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "daemon/log.h"
 #include "daemon/node.h"
+#include "launch/kept.h"
 
 enum { BATCH_SIZE = 2000 };
 

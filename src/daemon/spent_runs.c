@@ -43,7 +43,11 @@ void spent_runs_sort(Daemon *daemon)
 char *spent_runs_take(Daemon *daemon)
 {
     StrList *spares = &daemon->spare_runs;
-    return spares->count ? TAKE(spares->items[--spares->count]) : NULL;
+    if (!spares->count)
+        return NULL;
+    char *spare = xstrdup(spares->items[spares->count - 1]);
+    strlist_remove(spares, spares->count - 1);
+    return spare;
 }
 
 void spent_runs_remove_spares(Daemon *daemon)

@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/files.h"
 #include "base/text.h"
 #include "job/slot_macros.h"
 #include "job/words.h"
 #include "launch/container_plan.h"
+#include "launch/kept.h"
 #include "launch/proctree.h"
 #include "launch/scratch.h"
 #include "launch/transfer_plan.h"
@@ -64,44 +64,6 @@ int64_t launch_settings_grace_ms(const LaunchSettings *settings)
 bool job_is_attached(const Ad *job)
 {
     return text_equal(ad_string(job, "AllotCommand", NULL), "run");
-}
-
-char *kept_folder_of(const char *state_folder, const char *user)
-{
-    return user ? xasprintf("%s/users/%s", state_folder, user) : xstrdup(state_folder);
-}
-
-static char *kept_path(const char *kept_folder, const char *kind, JobId id, const char *ending)
-{
-    return xasprintf("%s/%s/%s%s", kept_folder, kind, job_id_text(id).text, ending);
-}
-
-static const struct {
-    const char *attribute;
-    const char *ending;
-} kept_streams[] = {{"Out", ".out"}, {"Err", ".err"}};
-
-void job_name_kept_output(Ad *job, const char *kept_folder)
-{
-    if (!text_equal(ad_string(job, "AllotCommand", NULL), "submit"))
-        return;
-    for (size_t i = 0; i < COUNT_OF(kept_streams); i++) {
-        if (ad_get(job, kept_streams[i].attribute))
-            continue;
-        AUTO_FREE char *path =
-            kept_path(kept_folder, "output", job_id_of(job), kept_streams[i].ending);
-        ad_set_string(job, kept_streams[i].attribute, path);
-    }
-}
-
-void job_remove_kept(JobId id, const char *kept_folder, bool output)
-{
-    AUTO_FREE char *checkpoint = kept_path(kept_folder, "checkpoints", id, "");
-    tree_remove(checkpoint, NULL);
-    for (size_t i = 0; output && i < COUNT_OF(kept_streams); i++) {
-        AUTO_FREE char *path = kept_path(kept_folder, "output", id, kept_streams[i].ending);
-        unlink(path);
-    }
 }
 
 typedef struct {
@@ -314,7 +276,7 @@ bool plan_make(const Launch *launch, Message *plan, StrList *warnings, Hold *hol
     job_name_kept_output(job, kept);
 
     AUTO_FREE char *scratch = scratch_of(launch, kept);
-    AUTO_FREE char *checkpoint = kept_path(kept, "checkpoints", launch->claim->job, "");
+    AUTO_FREE char *checkpoint = kept_checkpoint_of(kept, launch->claim->job);
     const Planner planner = {launch, job, ad_get(job, "AllotCommand") != NULL, scratch, plan};
     add_conduct(&planner);
     AUTO_FREE char *outputs = path_join(kept, "output");

@@ -38,10 +38,3 @@ bool plan_make(const Launch *launch, Message *plan, StrList *warnings, Hold *hol
 
 /* Whether it was given as `allot run`, and so belongs to its client. */
 bool job_is_attached(const Ad *job);
-/* Where a user's jobs have their output, checkpoints and scratch folders. `user` is as in a Launch.
- * The caller frees it. */
-char *kept_folder_of(const char *state_folder, const char *user);
-/* Sets Out and Err for a submitted command that named no file, so that `allot logs` finds them. */
-void job_name_kept_output(Ad *job, const char *kept_folder);
-/* Removes what was kept for an ended job: its checkpoint and, if `output`, that too. */
-void job_remove_kept(JobId id, const char *kept_folder, bool output);
