@@ -192,8 +192,7 @@ bool run_folder_read_end(const char *folder, RunEnd *end)
     if (!read_record(folder, "exit", &record))
         return false;
     /* After a power cut, a folder may have its new name and still an earlier run's record. */
-    const char *run = message_get(&record, "run");
-    if (run && !text_equal(run, path_base(folder)))
+    if (!text_equal(message_get(&record, "run"), path_base(folder)))
         return false;
     run_end_decode(end, &record);
     return true;

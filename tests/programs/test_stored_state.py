@@ -14,10 +14,11 @@ def test_format_1(allot_on):
     allot.home.chmod(0o700)
     allot("wait", "3", "4")
     assert allot("history", "-af", "ClusterId", "ProcId", "ExitCode", "NumJobStarts").stdout == (
-        "4 0 0 1\n3 0 0 2\n2 0 7 1\n1 1 1 1\n1 0 0 1\n")
+        "4 0 0 1\n3 0 0 2\n2 0 7 1\n1 0 0 1\n1 1 1 1\n")
     assert [allot("logs", job).stdout for job in ("1.0", "1.1", "2.0", "4.0")] == [
         "out 0\n", "out 1\n", "finished\n", "two words\n"]
     assert allot.ad("4.0")["JobBatchName"] == 'naïve "batch"'
+    assert allot.ad("1.0")["AllotGpuSeconds"] == 1
     assert allot.ad("5.0")["JobStatus"] == HELD and "not today" in allot.ad("5.0")["HoldReason"]
     assert [ad["Reason"].partition(": ")[2] for ad in allot.ads("gpus")] == [
         "", "", "", "the fan rattles"]
