@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -9,6 +10,7 @@
 #include "base/text.h"
 #include "base/token.h"
 #include "daemon/client_link.h"
+#include "launch/proctree.h"
 
 enum { ANSWER_PATIENCE_MS = 30000, END_PATIENCE_MS = 5000 };
 
@@ -211,6 +213,20 @@ bool client_reconfig(Client *client, StrList *notes, Error *error)
     return !client->settings_checked;
 }
 
+/* The daemon leaves the connection for the kernel to close, a moment before its process is gone. */
+static bool await_exit(int connection)
+{
+    struct ucred peer = {0};
+    getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    const ProcessId daemon = proctree_identify(peer.pid);
+    const int64_t deadline = clock_ms() + ANSWER_PATIENCE_MS;
+    AUTO(Message) nothing = {0};
+    message_receive(connection, &nothing, deadline, NULL);
+    while (proctree_signal(daemon, 0) && clock_ms() < deadline)
+        clock_sleep_ms(1);
+    return clock_ms() < deadline;
+}
+
 bool client_shutdown(Client *client, bool *was_running, int64_t *running_jobs, Error *error)
 {
     client->settings_checked = true;
@@ -223,7 +239,6 @@ bool client_shutdown(Client *client, bool *was_running, int64_t *running_jobs, E
     if (!client_call(client, REQUEST_SHUTDOWN, NULL, &reply, error))
         return false;
     *running_jobs = message_get_int(&reply, "running", 0);
-    /* The daemon leaves this connection for the kernel to close. */
-    message_receive(client->fd, &reply, clock_ms() + ANSWER_PATIENCE_MS, NULL);
-    return errno != ETIMEDOUT || error_set(error, "the daemon agreed to stop, but is still there");
+    return await_exit(client->fd) ||
+           error_set(error, "the daemon agreed to stop, but is still there");
 }
