@@ -20,7 +20,11 @@ void confine_survey(Daemon *daemon)
     CgroupParent *parent = &daemon->cgroups;
     if (parent->folders.count)
         return;
-    if (cgroup_find_parent(parent, &daemon->cgroup_error))
+    struct stat state = {0};
+    stat(daemon->home.state, &state);
+    AUTO_FREE char *trial_name = xasprintf("trial-%llu-%llu", (unsigned long long)state.st_dev,
+                                           (unsigned long long)state.st_ino);
+    if (cgroup_find_parent(parent, trial_name, &daemon->cgroup_error))
         daemon_log("jobs are isolated beneath %s%s", parent->folders.items[0],
                    parent->limits_memory ? "" : ", where their memory cannot be limited");
     else

@@ -16,8 +16,9 @@ typedef struct {
     bool limits_memory;
 } CgroupParent;
 
-/* For a process in systemd's allot.service that is allot-jobs.service, else its own cgroup. */
-bool cgroup_find_parent(CgroupParent *parent, Error *error);
+/* For a process in systemd's allot.service that is allot-jobs.service, else its own cgroup. It
+ * makes and removes one of that name, and first removes any that a killed predecessor left. */
+bool cgroup_find_parent(CgroupParent *parent, const char *trial_name, Error *error);
 void cgroup_name(const CgroupParent *parent, const char *run_name, StrList *cgroup);
 
 /* A memory of 0 is no limit. After a failure, cgroup_end() removes what was made. */

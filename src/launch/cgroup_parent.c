@@ -1,10 +1,10 @@
 /* Finding the cgroup that is allot's to divide, and what can be enforced beneath it. */
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/files.h"
 #include "base/text.h"
-#include "base/token.h"
 #include "gpu/sysfs.h"
 #include "launch/cgroup.h"
 
@@ -112,7 +112,7 @@ static bool hand_down_memory(const char *folder, bool is_unit)
 
 /* Adds the folder if a cgroup can really be made beneath it. The first must filter devices. */
 static bool try_hierarchy(CgroupParent *parent, const char *hierarchy, const char *unit,
-                          Error *error)
+                          const char *trial_name, Error *error)
 {
     AUTO_FREE char *folder = folder_in(hierarchy, unit);
     if (!folder)
@@ -120,7 +120,8 @@ static bool try_hierarchy(CgroupParent *parent, const char *hierarchy, const cha
     if (strlist_contains(&parent->folders, folder))
         return true;
     AUTO(StrList) trial = {0};
-    cgroup_name(&(CgroupParent){{&folder, 1}}, token_new().text, &trial);
+    cgroup_name(&(CgroupParent){{&folder, 1}}, trial_name, &trial);
+    rmdir(trial.items[0]);
     const bool works = parent->folders.count ? folder_make(trial.items[0], 0755, NULL)
                                              : cgroup_make(&trial, &(StrList){0}, 0, error);
     cgroup_end(&trial);
@@ -129,21 +130,21 @@ static bool try_hierarchy(CgroupParent *parent, const char *hierarchy, const cha
     return works;
 }
 
-bool cgroup_find_parent(CgroupParent *parent, Error *error)
+bool cgroup_find_parent(CgroupParent *parent, const char *trial_name, Error *error)
 {
     AUTO_FREE char *unit = jobs_unit_path();
     error_set(error, unit ? "there is no cgroup for jobs (try `systemctl start " JOBS_UNIT "`)"
                           : "neither cgroup v2 nor the devices controller of v1 is mounted");
-    if (try_hierarchy(parent, UNIFIED, unit, error))
+    if (try_hierarchy(parent, UNIFIED, unit, trial_name, error))
         parent->isolation = ISOLATION_CGROUP_V2;
-    else if (try_hierarchy(parent, "devices", unit, error))
+    else if (try_hierarchy(parent, "devices", unit, trial_name, error))
         parent->isolation = ISOLATION_CGROUP_V1;
     else
         return false;
     parent->limits_memory = hand_down_memory(parent->folders.items[0], unit != NULL) ||
-                            try_hierarchy(parent, "memory", unit, NULL);
+                            try_hierarchy(parent, "memory", unit, trial_name, NULL);
     /* Or systemd would go on counting jobs as the daemon's, and end them with it. */
     if (unit)
-        try_hierarchy(parent, SYSTEMD_V1, unit, NULL);
+        try_hierarchy(parent, SYSTEMD_V1, unit, trial_name, NULL);
     return true;
 }

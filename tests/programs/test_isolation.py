@@ -209,6 +209,20 @@ def test_under_systemd_jobs_go_into_the_second_unit(team_on):
                        or subprocess.run(["rmdir", folder]).returncode == 0)
 
 
+def test_the_trial_cgroup_of_a_daemon_that_was_killed_goes_with_the_next(team_on):
+    team = team_on("a").start()
+    team.stop(signal.SIGKILL)
+    state = team.path(team.root.home).stat()
+    trial = own_cgroup("") / f"allot-trial-{state.st_dev}-{state.st_ino}"
+    trial.mkdir()
+    try:
+        team.start().alice("run", "true")
+        assert not trial.exists()
+    finally:
+        if trial.exists():
+            trial.rmdir()
+
+
 def test_systemd_accepts_the_installed_units(build, tmp_path):
     subprocess.run(["cmake", "--install", build, "--prefix", tmp_path], check=True)
     units = sorted((tmp_path / "lib/systemd/system").iterdir())
