@@ -61,5 +61,5 @@ def test_wait_says_at_once_that_a_job_can_never_run(allot):
 
 def test_a_script_for_slurm_is_queued_with_a_warning(allot):
     for body, warns in [("#SBATCH --gres=gpu:2\ntrue", True), ("true", False)]:
-        said = allot("submit", "--", allot.script("job.sh", body)).stderr
+        said = allot("submit", "--", allot.script(f"{warns}.sh", body)).stderr
         assert ("#SBATCH lines of" in said) == warns

@@ -97,6 +97,8 @@ def copy_tree(prefix, target):
 
 
 def write_program(path, text):
+    """As a new file, since one that a job is just executing cannot be written to."""
+    path.unlink(missing_ok=True)
     path.write_text(text)
     path.chmod(0o755)
     return path
