@@ -7,12 +7,22 @@
 #include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/token.h"
+
+bool fd_connect_pair(int *ours, int *theirs)
+{
+    int ends[2] = {-1, -1};
+    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
+    *ours = ends[0];
+    *theirs = ends[1];
+    return *ours >= 0;
+}
 
 bool fd_wait_readable(int fd, int64_t deadline_ms)
 {

@@ -15,6 +15,9 @@ bool fd_read_all(int fd, Buf *content, size_t limit, int64_t deadline_ms, Error 
 /* False with errno set. */
 bool fd_write_all(int fd, const void *bytes, size_t length);
 
+/* Two joined sockets that close on exec. Both are -1, with errno set, if it fails. */
+bool fd_connect_pair(int *ours, int *theirs);
+
 bool file_read(const char *path, Buf *content, size_t limit, Error *error);
 bool file_write(const char *path, const void *bytes, size_t length, mode_t mode, Error *error);
 /* The same for a regular file that is written again and again: it is cut to size last, since ext4

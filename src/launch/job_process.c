@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -167,12 +166,10 @@ bool job_process_start(JobProcess *process, const Message *plan, Hold *hold)
         return fail(hold, HOLD_CANNOT_START, "start", "the job");
     AUTO_CLOSE int reading = ends[0];
     AUTO_CLOSE int writing = ends[1];
-    int keeper_ends[2] = {-1, -1};
-    if (message_get_int(plan, "private_dev", 0) &&
-        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, keeper_ends) < 0)
+    AUTO_CLOSE int mounts = -1;
+    AUTO_CLOSE int keeper = -1;
+    if (message_get_int(plan, "private_dev", 0) && !fd_connect_pair(&mounts, &keeper))
         return fail(hold, HOLD_CANNOT_START, "start", "the job");
-    AUTO_CLOSE int mounts = keeper_ends[0];
-    AUTO_CLOSE int keeper = keeper_ends[1];
     AUTO(Start) start = start_of(plan);
     process->pid = fork();
     if (process->pid < 0)

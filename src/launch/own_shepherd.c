@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -35,22 +34,13 @@ static pid_t fork_shepherd(const char *program, int parcel, int link)
     return child;
 }
 
-static bool connect_pair(int *ours, int *theirs)
-{
-    int ends[2] = {-1, -1};
-    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
-    *ours = ends[0];
-    *theirs = ends[1];
-    return *ours >= 0;
-}
-
 bool own_shepherd_start(OwnShepherd *shepherd, Error *error)
 {
     AUTO_FREE char *program = path_installed(SHEPHERD_PROGRAM);
     AUTO_CLOSE int parcel = -1;
     AUTO_CLOSE int link = -1;
-    return (access(program, X_OK) == 0 && connect_pair(&shepherd->parcel_sender, &parcel) &&
-            connect_pair(&shepherd->link, &link) &&
+    return (access(program, X_OK) == 0 && fd_connect_pair(&shepherd->parcel_sender, &parcel) &&
+            fd_connect_pair(&shepherd->link, &link) &&
             (shepherd->pid = fork_shepherd(program, parcel, link)) > 0) ||
            error_system(error, "cannot run %s", program);
 }

@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "base/files.h"
+
 typedef union {
     struct cmsghdr header;
     char space[CMSG_SPACE(PARCEL_LIMIT * sizeof(int))];
@@ -25,12 +27,10 @@ bool parcel_send(int sender, const int *fds, size_t count)
 
 int parcel_pack(const int *fds, size_t count)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return -1;
-    AUTO_CLOSE int sender = ends[0];
-    AUTO_CLOSE int parcel = ends[1];
-    return parcel_send(sender, fds, count) ? fd_take(&parcel) : -1;
+    AUTO_CLOSE int sender = -1;
+    AUTO_CLOSE int parcel = -1;
+    return fd_connect_pair(&sender, &parcel) && parcel_send(sender, fds, count) ? fd_take(&parcel)
+                                                                                : -1;
 }
 
 size_t parcel_unpack(int parcel, int *fds)

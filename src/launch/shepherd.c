@@ -44,11 +44,9 @@ bool shepherd_start(Shepherds *recent, const Message *plan, int parcel, Error *e
     const int order[] = {parcel, plan_file};
     if (plan_file < 0 || hand_to_free_one(recent, order, COUNT_OF(order)))
         return plan_file >= 0;
-    int ends[2] = {-1, -1};
-    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends);
-    AUTO_CLOSE int ours = ends[0];
-    AUTO_CLOSE int theirs = ends[1];
-    if (ours < 0 || !parcel_send(ours, order, COUNT_OF(order)))
+    AUTO_CLOSE int ours = -1;
+    AUTO_CLOSE int theirs = -1;
+    if (!fd_connect_pair(&ours, &theirs) || !parcel_send(ours, order, COUNT_OF(order)))
         return error_system(error, "cannot hand the job to its shepherd");
     AUTO(StrList) argv = {0};
     strlist_adopt(&argv, path_installed(SHEPHERD_PROGRAM));
