@@ -1,5 +1,7 @@
 """Matching and node configuration, from real submit files to what the fake CUDA shows the job."""
 
+import subprocess
+
 import pytest
 
 from support.allot import COMPLETED, IDLE, RUNNING
@@ -169,3 +171,12 @@ def test_a_mistaken_slot_type_is_named_and_the_old_slots_stay(allot):
     refusal = allot("reconfig", status=1).stderr
     assert f"{allot.config}:4: SLOT_TYPE_1: slot2 asks for 9 Cpus, but only 7" in refusal
     assert allot("condor_status", "-af", "Cpus").stdout == "16\n"
+
+
+def test_the_processors_features_are_those_that_the_compiler_finds(allot):
+    defined = subprocess.run(["cc", "-march=native", "-dM", "-E", "-"], input="", text=True,
+                             stdout=subprocess.PIPE, check=True).stdout.split()
+    [slot] = allot.ready().ads("status")
+    for feature in ("ssse3", "sse4_1", "sse4_2", "avx", "avx2", "avx512f", "avx512dq"):
+        assert slot.get(f"has_{feature}", False) == (f"__{feature.upper()}__" in defined), feature
+    assert slot.get("Microarch", "").startswith("x86_64-v") == ("__x86_64__" in defined)

@@ -1,5 +1,6 @@
 #include "daemon/gpus/host.h"
 
+#include <stdio.h>
 #include <sys/statvfs.h>
 
 #include "base/text.h"
@@ -42,30 +43,36 @@ static bool add_from_config(Ad *ad, const Config *config, Error *error)
     return true;
 }
 
+/* Those of the first x86 processor. Not by the compiler's own test, which every command would run
+ * as it loads, and which is slow in a virtual machine. */
+static void read_processor_flags(StrList *flags)
+{
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    AUTO_FREE char *line = NULL;
+    for (size_t room = 0; file && !flags->count && getline(&line, &room, file) > 0;)
+        if (text_after(line, "flags"))
+            strlist_split(flags, line, TEXT_BLANKS);
+    if (file)
+        fclose(file);
+}
+
 static void add_processor(Ad *ad)
 {
-#ifdef __x86_64__
-    const struct {
-        const char *attribute;
-        bool present;
-    } features[] = {{"has_ssse3", __builtin_cpu_supports("ssse3")},
-                    {"has_sse4_1", __builtin_cpu_supports("sse4.1")},
-                    {"has_sse4_2", __builtin_cpu_supports("sse4.2")},
-                    {"has_avx", __builtin_cpu_supports("avx")},
-                    {"has_avx2", __builtin_cpu_supports("avx2")},
-                    {"has_avx512f", __builtin_cpu_supports("avx512f")},
-                    {"has_avx512dq", __builtin_cpu_supports("avx512dq")}};
-    for (size_t i = 0; i < COUNT_OF(features); i++)
-        if (features[i].present)
-            ad_set_bool(ad, features[i].attribute, true);
-    ad_set_string(ad, "Microarch",
-                  ad_get(ad, "has_avx512dq") ? "x86_64-v4"
-                  : ad_get(ad, "has_avx2")   ? "x86_64-v3"
-                  : ad_get(ad, "has_sse4_2") ? "x86_64-v2"
-                                             : "x86_64-v1");
-#else
-    (void)ad;
-#endif
+    static const char *const features[] = {"ssse3", "sse4_1",  "sse4_2",  "avx",
+                                           "avx2",  "avx512f", "avx512dq"};
+    AUTO(StrList) flags = {0};
+    read_processor_flags(&flags);
+    for (size_t i = 0; i < COUNT_OF(features); i++) {
+        AUTO_FREE char *attribute = text_concat("has_", features[i], "");
+        if (strlist_contains(&flags, features[i]))
+            ad_set_bool(ad, attribute, true);
+    }
+    if (flags.count)
+        ad_set_string(ad, "Microarch",
+                      ad_get(ad, "has_avx512dq") ? "x86_64-v4"
+                      : ad_get(ad, "has_avx2")   ? "x86_64-v3"
+                      : ad_get(ad, "has_sse4_2") ? "x86_64-v2"
+                                                 : "x86_64-v1");
 }
 
 int64_t host_free_disk_kb(const Config *config, const char *state_folder, Error *error)
