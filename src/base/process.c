@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -71,6 +72,11 @@ pid_t process_spawn(const Spawn *spawn, Error *error)
     errno = failure;
     error_system(error, "cannot run %s", spawn->argv[0]);
     return -1;
+}
+
+pid_t process_fork_bare(int flags)
+{
+    return (pid_t)syscall(SYS_clone, flags | SIGCHLD, 0, 0, 0, 0);
 }
 
 int process_wait(pid_t child)

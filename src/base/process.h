@@ -19,6 +19,9 @@ typedef struct {
 Spawn spawn_of(char *const *argv);
 /* The child starts with default signal handling. Returns its id, or -1. */
 pid_t process_spawn(const Spawn *spawn, Error *error);
+/* As fork(), with further flags of clone(2), but without libc's care for threads, which costs both
+ * processes several page faults. Only for a program that never has any. */
+pid_t process_fork_bare(int flags);
 /* Its status as waitpid() gives it, or -1. */
 int process_wait(pid_t child);
 /* The same, but false once the deadline has passed. */

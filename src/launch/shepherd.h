@@ -14,7 +14,7 @@ enum { SHEPHERD_PARENT_LIFE_MS = 250 };
 /* It is missing for a moment during an upgrade, and for good if the tree was moved. */
 bool shepherd_is_installed(void);
 
-/* Starts a new shepherd, in a session of its own. The caller reaps it, and one more child.
+/* Starts a new shepherd, outside the caller's session. The caller reaps it, and one more child.
  *
  * Loading a program costs as much as all the rest of a short job's start. So the program is loaded
  * once, as a parent that only forks shepherds. `*parent` is the socket to it, or -1 for none yet.

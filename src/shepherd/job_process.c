@@ -219,7 +219,7 @@ bool job_process_start(JobProcess *process, const Plan *plan, Hold *hold)
     AUTO(Start) start = {0};
     if (!start_prepare(&start, plan, hold))
         return false;
-    process->pid = fork();
+    process->pid = process_fork_bare(0);
     if (process->pid < 0)
         return fail(hold, HOLD_CANNOT_START, "start", "the job");
     if (process->pid == 0) {

@@ -1,9 +1,7 @@
 #include "shepherd/parent.h"
 
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -23,9 +21,9 @@ void parent_serve(int socket, bool is_teams, ShepherdMain *serve)
     while (fd_wait_readable(socket, NO_DEADLINE) && parcel_unpack(socket, given) == 2) {
         /* If there can be no other process, this one takes the run, and records what follows. The
          * daemon queues again any runs that are still in the socket. */
-        if (syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0) <= 0) {
+        if (process_fork_bare(CLONE_PARENT) <= 0) {
             close(socket);
-            setsid();
+            setpgid(0, 0);
             serve(given[0], given[1], is_teams);
             _exit(EXIT_SUCCESS);
         }

@@ -1,7 +1,8 @@
 /* The parent of shepherds, which spares each the loading of the program. It never sees a plan, so
  * nothing passes from one run to the next.
  *
- * An order is a parcel of two: a shepherd's own parcel, and its plan. */
+ * An order is a parcel of two: a shepherd's own parcel, and its plan. Release 0.1 sends the same.
+ */
 #pragma once
 
 #include <stdbool.h>

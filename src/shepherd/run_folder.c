@@ -87,11 +87,19 @@ static void replace_record(const char *folder, const char *name, const Message *
     file_replace(path, frame.data, frame.length, S_IRUSR | S_IWUSR, NULL);
 }
 
+/* Even one that cannot be read may have taken the start record's place. */
+static bool has_end_record(const char *folder)
+{
+    AUTO_FREE char *path = path_join(folder, "exit");
+    struct stat status;
+    return lstat(path, &status) == 0 && status.st_size;
+}
+
 /* Whoever makes the start record first decides whether the job starts. */
 bool run_folder_revoke(const char *folder)
 {
     AUTO_FREE char *path = path_join(folder, "started");
-    return file_create(path, "", 0, S_IRUSR | S_IWUSR, NULL);
+    return file_create(path, "", 0, S_IRUSR | S_IWUSR, NULL) && !has_end_record(folder);
 }
 
 bool run_folder_write_start(const char *folder, ProcessId shepherd, Error *error)
@@ -119,7 +127,8 @@ bool run_folder_write_start(const char *folder, ProcessId shepherd, Error *error
 bool run_folder_read_start(const char *folder, ProcessId *job, ProcessId *shepherd)
 {
     AUTO(Message) record = {0};
-    const bool started = read_record(folder, "started", &record) || errno != ENOENT;
+    const bool started =
+        read_record(folder, "started", &record) || errno != ENOENT || has_end_record(folder);
     *job =
         (ProcessId){(pid_t)message_get_int(&record, "pid", 0), message_get_int(&record, "born", 0)};
     *shepherd = (ProcessId){(pid_t)message_get_int(&record, "shepherd_pid", 0),
@@ -265,16 +274,14 @@ void run_end_decode(RunEnd *end, const Message *message)
                   reason ? reason : "");
 }
 
-/* The start record has a block and an inode already, and an end record fits in one block. */
+/* The start record has a block and an inode already, and an end record fits in one block. That
+ * spares the making of a file, and works on a full disk. */
 static bool write_over_start(const char *folder, const char *end_path, const Message *record)
 {
-    const int cause = errno;
     AUTO_FREE char *path = path_join(folder, "started");
-    AUTO_CLOSE int fd = open_as(folder, "started", S_IFREG, O_WRONLY);
-    const bool written = fd >= 0 && message_send(fd, record, NULL) && close(fd_take(&fd)) == 0 &&
-                         rename(path, end_path) == 0;
-    errno = cause;
-    return written;
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    return fd >= 0 && message_send(fd, record, NULL) && close(fd_take(&fd)) == 0 &&
+           rename(path, end_path) == 0;
 }
 
 bool run_folder_write_end(const char *folder, const RunEnd *end)
@@ -285,9 +292,8 @@ bool run_folder_write_end(const char *folder, const RunEnd *end)
     /* An earlier try, or the job, may have left something there. */
     AUTO_FREE char *path = path_join(folder, "exit");
     const bool written =
-        write_record(folder, "exit", &record) ||
-        (errno == EEXIST && tree_remove(path, NULL) && write_record(folder, "exit", &record)) ||
-        (error_kind_of(errno) == ERROR_FILE_SHORTAGE && write_over_start(folder, path, &record));
+        write_over_start(folder, path, &record) || write_record(folder, "exit", &record) ||
+        (errno == EEXIST && tree_remove(path, NULL) && write_record(folder, "exit", &record));
     /* After a power cut, only this record keeps a daemon from removing that folder. */
     if (written && run_end_keeps_scratch(end))
         file_sync(path, NULL);

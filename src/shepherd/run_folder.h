@@ -8,7 +8,7 @@
  *     progress   written by the shepherd from time to time
  *     door       a socket for further commands inside the job (inside/door.h)
  *     guests     written by the shepherd, whenever such a command has come
- *     exit       written by the shepherd, once the job's processes are all gone
+ *     exit       written by the shepherd in place of `started`, once the job's processes are gone
  *
  * No process is ever found or commanded by its id alone, since ids are reused. The folder is the
  * job's user's, so what is read from it follows no link and never waits. */
@@ -84,7 +84,7 @@ bool run_end_is_false_start(const RunEnd *end);
 bool run_end_keeps_scratch(const RunEnd *end);
 void run_end_encode(const RunEnd *end, Message *message);
 void run_end_decode(RunEnd *end, const Message *message);
-/* On a full disk it takes the place, and the room, of the start record. */
+/* It takes the place, and the room, of any start record. */
 bool run_folder_write_end(const char *folder, const RunEnd *end);
 /* If it fails, errno tells a shortage from a record that is missing or damaged. */
 bool run_folder_read_end(const char *folder, RunEnd *end);
