@@ -201,7 +201,9 @@ bool ad_remove(Ad *ad, const char *name)
 
 void ad_update(Ad *ad, const Ad *changes)
 {
-    for (AdEntry entry = {0}; ad_next(changes, &entry);)
+    if (changes && changes->parent)
+        ad_update(ad, changes->parent);
+    for (AdEntry entry = {0}; ad_next_own(changes, &entry);)
         ad_set(ad, entry.name, expr_ref(entry.expr));
 }
 
@@ -272,8 +274,11 @@ bool ad_next(const Ad *ad, AdEntry *entry)
         const Attribute *attribute = holder->attributes[position];
         if (ad_find(holder->parent, attribute->name, attribute->hash))
             continue;
+        Attribute **overriding = NULL;
+        for (; ad != holder && !overriding; ad = ad->parent)
+            overriding = find_own(ad, attribute->name, attribute->hash);
         entry->name = attribute->name;
-        entry->expr = holder == ad ? attribute->expr : ad_find(ad, entry->name, attribute->hash);
+        entry->expr = overriding ? (*overriding)->expr : attribute->expr;
         return true;
     }
 }

@@ -141,8 +141,9 @@ static const char *fit(const char *pattern, const char *name)
 
 const Knob *knob_find(const char *name)
 {
+    const int first = toupper((unsigned char)*name); /* as every knob's is */
     for (size_t i = 0; i < knob_count; i++)
-        if (fit(knobs[i].name, name))
+        if (*knobs[i].name == first && fit(knobs[i].name, name))
             return &knobs[i];
     return NULL;
 }

@@ -45,6 +45,9 @@ static void note_ignored(Config *config, Origin origin, const char *what)
 /* Detects again under the knobs that steer it, and undoes any definition of what it finds. */
 static bool detect_again(Config *config, Error *error)
 {
+    if (config->detected_at == macros_revision(config->macros))
+        return true;
+    config->detected_at = macros_revision(config->macros);
     AUTO_FREE char *hostname = NULL;
     AUTO_FREE char *domain = NULL;
     bool count_threads = true;

@@ -12,6 +12,7 @@ struct Config {
     StrList ignored; /* "file:line: WHAT" for each statement that has left nothing in `macros` */
     uint64_t fingerprint;
     Quota quota;
+    uint64_t detected_at; /* the revision of `macros` at which the machine was last detected */
 };
 
 /* The macro that allot reads for the name, which is marked used; NULL if there is none. */

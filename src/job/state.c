@@ -139,7 +139,7 @@ static void take_resources(Ad *job, const Ad *slot)
     copy(job, ATTR_CPUS_PROVISIONED, slot, "Cpus");
     copy(job, ATTR_MEMORY_PROVISIONED, slot, "Memory");
     copy(job, ATTR_DISK_PROVISIONED, slot, "Disk");
-    for (AdEntry entry = {0}; ad_next(slot, &entry);) {
+    for (AdEntry entry = {0}; ad_next_own(slot, &entry);) {
         const char *resource = text_after_nocase(entry.name, "Assigned");
         if (!resource || !expr_as_string(entry.expr))
             continue;

@@ -52,7 +52,10 @@ bool cgroup_make(const StrList *cgroup, const StrList *hidden_nodes, int64_t mem
     for (size_t i = 0; i < cgroup->count; i++) {
         const char *folder = cgroup->items[i];
         /* Runtimes read their own limits there. */
-        if (mkdir(folder, 0755) < 0 || chmod(folder, 0755) < 0)
+        const mode_t mask = umask(0);
+        const bool made = mkdir(folder, 0755) == 0;
+        umask(mask);
+        if (!made)
             return error_system(error, "cannot make the cgroup %s", folder);
         if (memory_mb && !limit_memory(folder, memory_mb, error))
             return false;

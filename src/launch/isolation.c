@@ -1,5 +1,6 @@
 #include "launch/isolation.h"
 
+#include <glob.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -50,14 +51,13 @@ static bool is_numbered(const char *node, const char *prefix, int64_t *number)
 
 static void add_present(const char *prefix, StrList *nodes)
 {
-    AUTO_FREE char *folder = path_parent(prefix);
-    AUTO(StrList) names = {0};
-    folder_list(folder, &names, NULL);
-    for (size_t i = 0; i < names.count; i++) {
-        AUTO_FREE char *node = path_join(folder, names.items[i]);
-        if (is_numbered(node, prefix, &(int64_t){0}))
-            strlist_add(nodes, node);
-    }
+    AUTO_FREE char *pattern = text_concat(prefix, "[0-9]*", "");
+    glob_t found = {0};
+    glob(pattern, 0, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        if (is_numbered(found.gl_pathv[i], prefix, &(int64_t){0}))
+            strlist_add(nodes, found.gl_pathv[i]);
+    globfree(&found);
 }
 
 bool isolation_hidden_nodes(const DeviceSet *machine, const StrList *ids, StrList *nodes,

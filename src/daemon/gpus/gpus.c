@@ -48,12 +48,13 @@ static void find_lost_card(Gpus *gpus)
     gpus->lost.name = !card ? NULL : card->id ? xstrdup(card->id) : device_label(card);
 }
 
-static void update_properties(Gpus *gpus)
+/* Of the GPUs that the claim holds, or of all if it is NULL. */
+static void update_properties(Gpus *gpus, const Claim *claim)
 {
     const Machine *machine = local_machine(gpus->local);
     for (size_t i = 0; i < machine->asset_count; i++) {
         Asset *gpu = &machine->assets[i];
-        if (gpu->resource == RESOURCE_GPUS)
+        if (gpu->resource == RESOURCE_GPUS && (!claim || claim_holds(claim, gpu->key)))
             gpus->revision += properties_refresh(gpu, &gpus->tenants, gpus_reading(gpus, gpu->key));
     }
 }
@@ -64,7 +65,7 @@ static void update_states(void *context)
     gpus->revision +=
         statuses_apply(&gpus->statuses, gpus->facts, &gpus->tenants, local_machine(gpus->local));
     find_lost_card(gpus);
-    update_properties(gpus);
+    update_properties(gpus, NULL);
 }
 
 static void take_reading(void *context, const Device *device, DeviceStatus *status,
@@ -200,7 +201,7 @@ void gpus_set_tenant_calls(Gpus *gpus, const TenantCalls *calls)
 void gpus_add_tenant(Gpus *gpus, Tenant *tenant)
 {
     tenants_add(&gpus->tenants, tenant);
-    update_properties(gpus);
+    update_properties(gpus, &tenant->claim);
 }
 
 void gpus_remove_tenant(Gpus *gpus, const Tenant *tenant)
@@ -216,7 +217,7 @@ void gpus_remove_tenant(Gpus *gpus, const Tenant *tenant)
     if (in_doubt)
         update_states(gpus);
     else
-        update_properties(gpus);
+        update_properties(gpus, &tenant->claim);
 }
 
 const Tenants *gpus_tenants(const Gpus *gpus)
