@@ -18,9 +18,9 @@ typedef struct {
 } CgroupParent;
 
 /* For a process in systemd's allot.service that is allot-jobs.service, else its own cgroup. It
- * makes and removes one of that name, and first removes any that a killed predecessor left. A unit
- * that is not running gives ERROR_NO_JOBS_UNIT. */
-bool cgroup_find_parent(CgroupParent *parent, const char *trial_name, Error *error);
+ * makes and removes one that is named after the state folder, and first removes any that a killed
+ * predecessor left. A unit that is not running gives ERROR_NO_JOBS_UNIT. */
+bool cgroup_find_parent(CgroupParent *parent, const char *state_folder, Error *error);
 /* False once its unit has begun to stop, or has been started anew. It must then be found again. */
 bool cgroup_parent_is_intact(const CgroupParent *parent);
 void cgroup_name(const CgroupParent *parent, const char *run_name, StrList *cgroup);

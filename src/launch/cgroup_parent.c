@@ -113,8 +113,12 @@ static bool try_hierarchy(CgroupParent *parent, const char *hierarchy, const cha
     return works;
 }
 
-bool cgroup_find_parent(CgroupParent *parent, const char *trial_name, Error *error)
+bool cgroup_find_parent(CgroupParent *parent, const char *state_folder, Error *error)
 {
+    struct stat state = {0};
+    stat(state_folder, &state);
+    AUTO_FREE char *trial_name = xasprintf("trial-%llu-%llu", (unsigned long long)state.st_dev,
+                                           (unsigned long long)state.st_ino);
     AUTO_FREE char *unit = jobs_unit_path();
     if (unit && !unit_is_running(unit))
         return error_of_kind(error, ERROR_NO_JOBS_UNIT,

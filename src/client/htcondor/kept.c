@@ -132,22 +132,18 @@ static void remove_ended(const Client *client, const char *links, const char *na
         unlink(entry.link);
 }
 
-/* A submission that is over a limit by itself costs no other its output. */
 static void keep_to_limits(const Client *client, const char *links, const Retention *limits)
 {
-    const int64_t most_bytes = limits->output_mb ? limits->output_mb << 20 : INT64_MAX;
+    OutputBudget budget = output_budget_of(limits, time(NULL));
     const int64_t most_jobs = limits->history_limit ? limits->history_limit : INT64_MAX;
-    const int64_t oldest = limits->output_seconds ? time(NULL) - limits->output_seconds : 0;
     AUTO(StrList) names = {0};
     folder_list(links, &names, NULL);
-    int64_t bytes = 0, later_jobs = 0;
+    int64_t later_jobs = 0;
     for (size_t i = names.count; i-- > 0;) {
         Ended ended;
         if (!read_name(names.items[i], &ended))
             continue;
-        bytes += ended.bytes <= most_bytes ? ended.bytes : 0;
-        if (ended.bytes > most_bytes || bytes > most_bytes || later_jobs >= most_jobs ||
-            ended.time < oldest)
+        if (!output_budget_keeps(&budget, ended.bytes, ended.time) || later_jobs >= most_jobs)
             remove_ended(client, links, names.items[i]);
         later_jobs += ended.jobs;
     }

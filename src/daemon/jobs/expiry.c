@@ -88,22 +88,16 @@ static int latest_first(const void *left, const void *right)
     return order ? order : job_id_compare(b->id, a->id);
 }
 
-/* A job that is over the limit by itself loses its own output, and costs no other theirs. */
 static void sweep_user(const Expiry *expiry, const char *user)
 {
-    const Retention *limits = &local_settings(expiry->local)->retention;
-    const int64_t most = limits->output_mb ? limits->output_mb << 20 : INT64_MAX;
-    const int64_t oldest = limits->output_seconds ? time(NULL) - limits->output_seconds : 0;
+    OutputBudget budget = output_budget_of(&local_settings(expiry->local)->retention, time(NULL));
     AUTO_FREE char *folder = state_user_folder(expiry->basics->home.state, user);
     const KeptList list = list_ended(expiry->queue, folder);
     if (list.count)
         qsort(list.items, list.count, sizeof(Kept), latest_first);
-    double total = 0;
-    for (const Kept *kept = list.items; kept && kept < list.items + list.count; kept++) {
-        total += kept->bytes <= most ? (double)kept->bytes : 0;
-        if (kept->bytes > most || total > (double)most || kept->changed.tv_sec < oldest)
+    for (const Kept *kept = list.items; kept && kept < list.items + list.count; kept++)
+        if (!output_budget_keeps(&budget, kept->bytes, kept->changed.tv_sec))
             state_remove_job_files(kept->id, folder, true);
-    }
     free(list.items);
 }
 

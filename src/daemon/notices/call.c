@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "base/files.h"
 #include "base/parcel.h"
@@ -178,14 +177,9 @@ static bool watch(Call *call)
 static bool name_cgroup(Call *call, Error *error)
 {
     CgroupParent *parent = &call->with->cgroups;
-    if (!parent->folders.count) {
-        struct stat state = {0};
-        stat(call->with->basics->home.state, &state);
-        AUTO_FREE char *trial = xasprintf("trial-%llu-%llu", (unsigned long long)state.st_dev,
-                                          (unsigned long long)state.st_ino);
-        if (!cgroup_find_parent(parent, trial, error))
-            return false;
-    }
+    if (!parent->folders.count &&
+        !cgroup_find_parent(parent, call->with->basics->home.state, error))
+        return false;
     cgroup_name(parent, call->order.name, &call->cgroup);
     return true;
 }

@@ -63,11 +63,7 @@ static void find_parent(Team *team, const Basics *basics)
     const bool was_stopped = is_stopped(team);
     strlist_clear(&parent->folders);
     *parent = (CgroupParent){0};
-    struct stat state = {0};
-    stat(basics->home.state, &state);
-    AUTO_FREE char *trial_name = xasprintf("trial-%llu-%llu", (unsigned long long)state.st_dev,
-                                           (unsigned long long)state.st_ino);
-    if (cgroup_find_parent(parent, trial_name, &team->error))
+    if (cgroup_find_parent(parent, basics->home.state, &team->error))
         daemon_log("jobs are isolated beneath %s%s", parent->folders.items[0],
                    parent->limits_memory ? "" : ", where their memory cannot be limited");
     else if (!was_stopped)
