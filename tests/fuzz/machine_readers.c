@@ -15,6 +15,7 @@
 #include "shepherd/code/edits.h"
 #include "shepherd/process_facts.h"
 #include "shepherd/run_folder.h"
+#include "store/delta.h"
 
 /* The text is every file of /proc and /sys at once, and logind's answer. The cgroup is a plain
  * folder. */
@@ -103,4 +104,18 @@ void read_settings(const Buf *text)
     AUTO(StrList) environment = {0};
     strlist_split(&environment, buf_text(text), "\n");
     given_variables_drop(&environment);
+}
+
+/* The first line is a template. The rest is taken as a delta from it, and as a text to store. */
+void read_delta(const Buf *text)
+{
+    AUTO_FREE char *like = xstrndup(buf_text(text), strcspn(buf_text(text), "\n"));
+    const char *rest = buf_text(text) + strlen(like);
+    rest += *rest == '\n';
+    AUTO(Buf) applied = {0};
+    AUTO(Buf) delta = {0};
+    AUTO(Buf) again = {0};
+    delta_apply(like, rest, &applied);
+    delta_make(like, rest, &delta);
+    fuzz_require(delta_apply(like, buf_text(&delta), &again) && text_equal(buf_text(&again), rest));
 }

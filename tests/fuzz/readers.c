@@ -16,6 +16,7 @@ static const struct {
     {"docker", read_docker_words}, {"kernel", read_kernel_files}, {"git", read_git_answers},
     {"records", read_run_records}, {"settings", read_settings},   {"date", read_date},
     {"uses", read_use_records},    {"output", read_output},       {"script", read_script},
+    {"delta", read_delta},
 };
 
 static char folder[] = "/tmp/allot-fuzz-XXXXXX";

@@ -9,7 +9,7 @@ typedef void Reader(const Buf *text);
 /* pool_readers.c */
 Reader read_pool_ads, read_event_log, read_invitation, read_docker_words;
 /* machine_readers.c */
-Reader read_kernel_files, read_git_answers, read_run_records, read_settings;
+Reader read_kernel_files, read_git_answers, read_run_records, read_settings, read_delta;
 /* user_readers.c */
 Reader read_date, read_use_records, read_output, read_script;
 
