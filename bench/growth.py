@@ -1,11 +1,12 @@
 #!/usr/bin/python3
 """Does each kind of work at two sizes, and prints how much more the larger one costs.
 
-    bench/growth.py [--build FOLDER] [--size JOBS] [WORD...]
+    bench/growth.py [--build FOLDER] [--size JOBS] [--team] [WORD...]
 
-With words, it does only the rows whose names have one of them. The cost is the user and system
-time of the commands, the daemon, its shepherds and their jobs. The GPUs are simulated, the jobs do
-nothing, and every command has an environment of 9 KB, of which two variables keep changing.
+With words, it does only the rows whose names have one of them. With --team, root runs the timed
+rows under the team's daemon. The cost is the user and system time of the commands, the daemon, its
+shepherds and their jobs. The GPUs are simulated, the jobs do nothing, and every command has an
+environment of 9 KB, of which two variables keep changing.
 """
 
 import argparse
@@ -18,7 +19,7 @@ import time
 from pathlib import Path
 from typing import Callable, Dict, Iterator, List, Tuple
 
-from workplace import REPOSITORY, Runner, allot, daemon_megabytes
+from workplace import REPOSITORY, Runner, allot, daemon_megabytes, team
 
 STORED_JOBS = 15000
 SWEEP_JOBS = 100000
@@ -29,8 +30,8 @@ Work = Callable[[Runner, int], List[Step]]
 
 
 @contextlib.contextmanager
-def shell(build: Path) -> Iterator[Runner]:
-    with allot(build) as run:
+def shell(build: Path, is_team: bool = False) -> Iterator[Runner]:
+    with team(build) if is_team else allot(build) as run:
         run.environment.update({f"SETTING_{i:03}": hashlib.sha384(bytes([i])).hexdigest()[:78]
                                 for i in range(100)})
         yield run
@@ -59,7 +60,7 @@ def submit_behind_one(run: Runner, jobs: int, options: Callable[[int], str]) -> 
 
 
 def let_run(run: Runner, jobs: int) -> None:
-    run("allot", "rm", "1")
+    run("sh", "-c", "allot rm 1 2>&1")
     run("allot", "wait", f"2-{jobs + 1}")
 
 
@@ -71,6 +72,20 @@ def separate(options: Callable[[int], str]) -> Work:
 def fan_in(run: Runner, jobs: int) -> List[Step]:
     everyone = " ".join(f"--after {number}" for number in range(2, jobs + 1))
     return separate(lambda number: everyone if number == jobs + 1 else "")(run, jobs)
+
+
+def submit_files(run: Runner, jobs: int) -> List[Step]:
+    """All want one card, by a name of HTCondor's, while the others are free."""
+    card = run("allot", "gpus", "-af", "DeviceUuid").split()[0]
+    wish = f'request_gpus = 1\nrequirements = GPUs_DeviceUuid == "{card}"\ngetenv = true\n'
+
+    def submit_all() -> None:
+        run("allot", "submit", "-", text=f"{wish}executable = /bin/sleep\narguments = inf\nqueue")
+        for number in range(jobs):
+            run("allot", "submit", "-",
+                text=f"{wish}executable = /bin/true\nrequest_memory = {100 + number}\nqueue")
+
+    return [("submit", submit_all), ("run", lambda: let_run(run, jobs))]
 
 
 def amend(run: Runner, jobs: int) -> List[Step]:
@@ -96,15 +111,17 @@ WORKS: Dict[str, Work] = {
     "unlike, and without GPUs": separate(lambda n: f"-g 0 --cpus 4 --memory {100 + n}M"),
     "unlike, for 1 to 3 GPUs": separate(lambda n: f"-g {1 + n % 3} --memory {100 + n}M"),
     "unlike, and `--preemptible`": separate(lambda n: f"--preemptible --memory {100 + n}M"),
+    "unlike, and all for one card": separate(lambda n: f"--require Index==0 --memory {100 + n}M"),
+    "the same, by a submit file's `requirements`": submit_files,
     "all `--after` one": separate(lambda n: "--after 2" if n > 2 else ""),
     "one `--after` all": fan_in,
     "unlike, all at once": amend,
 }
 
 
-def measure(build: Path, work: Work, jobs: int) -> Dict[str, float]:
+def measure(build: Path, work: Work, jobs: int, is_team: bool) -> Dict[str, float]:
     costs = {}
-    with shell(build) as run:
+    with shell(build, is_team) as run:
         try:
             for name, step in work(run, jobs):
                 before = processor_seconds(run)
@@ -119,9 +136,9 @@ def row(work: str, small: str, large: str, ratio: float) -> None:
     print(f"| {work} | {small} | {large} | {ratio:.1f} |", flush=True)
 
 
-def compare_times(build: Path, name: str, jobs: int) -> None:
-    rounds = [measure(build, WORKS[name], jobs) for _ in range(SMALL_ROUNDS)]
-    for step, large in measure(build, WORKS[name], 10 * jobs).items():
+def compare_times(build: Path, name: str, jobs: int, is_team: bool) -> None:
+    rounds = [measure(build, WORKS[name], jobs, is_team) for _ in range(SMALL_ROUNDS)]
+    for step, large in measure(build, WORKS[name], 10 * jobs, is_team).items():
         small = sorted(costs[step] for costs in rounds)[SMALL_ROUNDS // 2]
         row(f"{name}: {step}", f"{small:.2f} s", f"{large:.2f} s", large / small)
 
@@ -186,6 +203,7 @@ def main() -> None:
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--build", type=Path, default=REPOSITORY / "build")
     parser.add_argument("--size", type=int, default=200, help="the smaller number of jobs")
+    parser.add_argument("--team", action="store_true")
     parser.add_argument("words", nargs="*")
     options = parser.parse_args()
     build = options.build.resolve()
@@ -196,7 +214,7 @@ def main() -> None:
     print(f"| Work | {options.size:,} jobs | {10 * options.size:,} jobs | Times as much |")
     print("|---|---|---|---|", flush=True)
     for name in filter(is_chosen, WORKS):
-        compare_times(build, name, options.size)
+        compare_times(build, name, options.size, options.team)
     if is_chosen("the database"):
         compare_storage(build)
     if is_chosen("clients of separate jobs"):

@@ -9,6 +9,7 @@
 #include "job/attributes.h"
 #include "job/policy.h"
 #include "sched/give_way.h"
+#include "sched/signature.h"
 
 /* Once trying cards has cost so much, the rest are taken to suit. */
 enum { CARD_STEP_LIMIT = 2000 };
@@ -32,10 +33,10 @@ static uint64_t bit_of(size_t asset)
 typedef struct {
     const Ad *job;
     const Ad *card;
-    bool reads_more; /* than the card, and the job's bounds such as GPUsMinMemory */
+    bool reads_more; /* than what is fixed for that job and card */
 } Reading;
 
-static void note_name(ReferenceScope scope, const char *name, void *context)
+static void note_property(ReferenceScope scope, const char *name, void *context)
 {
     Reading *reading = context;
     const bool is_bound = text_after_nocase(name, "GPUsMin") || text_after_nocase(name, "GPUsMax");
@@ -44,19 +45,51 @@ static void note_name(ReferenceScope scope, const char *name, void *context)
                                                                      is_plain(reading->card, name));
 }
 
-static bool never_suits(const Machine *machine, const Share *share, const Ad *job)
+static bool never_meets_require_gpus(const Machine *machine, const Share *share, const Ad *job)
 {
     const Expr *required = ad_get(job, ATTR_REQUIRE_GPUS);
+    if (!required)
+        return false;
     Reading reading = {job, machine->assets[share->asset].properties};
-    expr_references(required, note_name, &reading);
+    expr_references(required, note_property, &reading);
     AUTO(Eval) eval = {0};
     return !reading.reads_more && !value_is_true(eval_within(&eval, required, reading.card,
                                                              machine->slots[share->slot].ad, job));
 }
 
+static void note_alias(ReferenceScope scope, const char *name, void *context)
+{
+    Reading *reading = context;
+    const bool is_jobs = scope != SCOPE_TARGET && ad_get(reading->job, name);
+    reading->reads_more |= is_jobs ? !is_plain(reading->job, name)
+                                   : !signature_name_steers(name) || !is_plain(reading->card, name);
+}
+
+/* By a clause such as CUDACapability >= 8. The others read what is left in the slot. */
+static bool never_meets_requirements(const Share *share, const Ad *job)
+{
+    const Expr *requirements = ad_get(job, ATTR_REQUIREMENTS);
+    size_t count = 0;
+    AUTO_FREE const Expr **clauses = requirements ? expr_clauses(requirements, &count) : NULL;
+    for (size_t i = 0; i < count; i++) {
+        Reading reading = {job, share->as_card};
+        expr_references(clauses[i], note_alias, &reading);
+        AUTO(Eval) eval = {0};
+        if (!reading.reads_more && !value_is_true(eval_expr(&eval, clauses[i], job, reading.card)))
+            return true;
+    }
+    return false;
+}
+
+static bool never_suits(const Machine *machine, const Share *share, const Demand *demand)
+{
+    return never_meets_require_gpus(machine, share, demand->job) ||
+           (demand->steers && never_meets_requirements(share, demand->job));
+}
+
 static uint64_t cards_for(const Machine *machine, const Demand *demand)
 {
-    if (demand->changes || !ad_get(demand->job, ATTR_REQUIRE_GPUS))
+    if (demand->changes || (!demand->steers && !ad_get(demand->job, ATTR_REQUIRE_GPUS)))
         return UINT64_MAX;
     const uint64_t before = work_done();
     uint64_t cards = 0;
@@ -64,7 +97,7 @@ static uint64_t cards_for(const Machine *machine, const Demand *demand)
         const Share *share = &machine->shares[i];
         if (share->slot != NO_SLOT && share->first_in_slot == i &&
             machine->assets[share->asset].resource == RESOURCE_GPUS &&
-            (work_done() - before > CARD_STEP_LIMIT || !never_suits(machine, share, demand->job)))
+            (work_done() - before > CARD_STEP_LIMIT || !never_suits(machine, share, demand)))
             cards |= bit_of(share->asset);
     }
     return cards;

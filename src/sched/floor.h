@@ -28,7 +28,8 @@ struct Floor {
     bool preemptible;      /* one of them is */
 };
 
-/* Of the demand, only `job`, `changes` and `preemptible` count. It holds for this machine only. */
+/* Of the demand, only `job`, `steers`, `changes` and `preemptible` count. It holds for this machine
+ * only. */
 Least floor_least_of(const Machine *machine, const Demand *demand);
 void floor_add(Floor *floor, const Least *least, int64_t in_line_since);
 

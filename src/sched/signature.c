@@ -9,12 +9,17 @@
 /* Past this, following names would cost more than matching each job on its own. */
 enum { NAME_LIMIT = 500 };
 
+bool signature_name_steers(const char *name)
+{
+    return text_after_nocase(name, "CUDA") || text_after_nocase(name, "GPUs_");
+}
+
 static void add_name(ReferenceScope scope, const char *name, void *context)
 {
     (void)scope;
     Signature *signature = context;
     work_add(signature->names.count);
-    signature->steers |= text_after_nocase(name, "CUDA") || text_after_nocase(name, "GPUs_");
+    signature->steers |= signature_name_steers(name);
     signature->reads_all |= signature->names.count >= NAME_LIMIT;
     if (signature->names.count < NAME_LIMIT && !strlist_contains_nocase(&signature->names, name))
         strlist_add(&signature->names, name);

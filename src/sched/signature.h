@@ -18,3 +18,6 @@ Signature signature_of(const Machine *machine, const Ad *job);
 bool signature_covers(const Signature *of_cluster, const Ad *job);
 void signature_clear(Signature *signature);
 DEFINE_AUTO(Signature, signature_clear)
+
+/* Whether it is a slot's name for a property of its cards, such as GPUs_Capability. */
+bool signature_name_steers(const char *name);

@@ -1,6 +1,7 @@
 /* The front of a long line gives the scheduler's answers for the whole of it, and is short. */
 #include "sched_queue.h"
 
+#include "base/text.h"
 #include "daemon/jobs/groups.h"
 #include "job/attributes.h"
 #include "sched/order.h"
@@ -188,6 +189,7 @@ static void submit_random(const Rig *rig, Dice *dice, const Habits *habits)
     wish.memory_mb = dice_between(dice, habits->most_memory / 4, habits->most_memory);
     wish.share_mb = dice_chance(dice, habits->sharing) ? dice_between(dice, 4000, 30000) : 0;
     wish.least_memory_mb = dice_chance(dice, habits->picky) ? dice_between(dice, 14000, 90000) : 0;
+    wish.naming = (Naming)dice_between(dice, NAMING_REQUIRE_GPUS, NAMING_CUDA);
     wish.time_limit = dice_chance(dice, habits->timed) ? dice_between(dice, 60, 4 * HOUR) : 0;
     wish.preemptible = dice_chance(dice, habits->preemptible);
     Ad *ad = ad_for(dice_index(dice, (size_t)habits->users), wish);
@@ -285,7 +287,8 @@ TEST(the_front_suffices_for_unlike_jobs_of_the_usual_kinds)
     assert_front_suffices((Wish){0, .cpus = 5}, 1, 3);
     assert_front_suffices((Wish){1, .memory_mb = 30000}, 1, 2);
     assert_front_suffices((Wish){1, .share_mb = 30000}, 1, 4);
-    assert_front_suffices((Wish){1, .least_memory_mb = 40000}, 1, 2);
+    for (Naming naming = NAMING_REQUIRE_GPUS; naming <= NAMING_CUDA; naming++)
+        assert_front_suffices((Wish){1, .least_memory_mb = 40000, .naming = naming}, 1, 2);
     assert_front_suffices((Wish){1, .time_limit = DAY}, 1, 4);
     assert_front_suffices((Wish){1, .preemptible = true}, 1, 4);
 }
@@ -303,12 +306,39 @@ TEST(a_job_that_fits_is_found_behind_any_number_that_do_not)
     assert_int_equal(whole.started.cluster, 101);
 }
 
+/* Each of these can run on the free card, though its requirements are false with some. */
+TEST(a_clause_that_may_yet_hold_rules_out_no_card)
+{
+    static const char *const requirements[] = {
+        "CUDACapability >= 8 || Cpus < 16",
+        "CUDACapability >= Wanted",
+        "CUDACapability > 0 && Cpus < 16",
+        "MY.CUDACapability == 9 && TARGET.CUDACapability == 7",
+    };
+    for (size_t i = 0; i < COUNT_OF(requirements); i++) {
+        OWNED(Rig) *rig = rig_on(CARDS({T4}, {A100}), "");
+        submit(rig, ad_for(0, (Wish){1, .least_memory_mb = 40000}));
+        assert_true(start_next(rig));
+        Ad *ad = ad_for(0, (Wish){1});
+        assert_true(ad_set_parsed(ad, ATTR_REQUIREMENTS, requirements[i], NULL));
+        assert_true(ad_set_parsed(ad, "Wanted", "TARGET.Cpus < 16 ? 7 : 8", NULL));
+        if (text_after(requirements[i], "MY."))
+            ad_set_int(ad, "CUDACapability", 9);
+        submit(rig, ad);
+        lanes_renew_floor(groups_lanes(rig->groups));
+        AUTO(Ledger) ledger = ledger_of_scene(&rig->scene);
+        assert_true(floor_fits(&groups_lanes(rig->groups)->floor, &ledger));
+        assert_true(start_next(rig));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_answer_that_is_sure_is_that_of_the_whole_line),
         cmocka_unit_test(the_front_suffices_for_unlike_jobs_of_the_usual_kinds),
         cmocka_unit_test(a_job_that_fits_is_found_behind_any_number_that_do_not),
+        cmocka_unit_test(a_clause_that_may_yet_hold_rules_out_no_card),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
