@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "daemon/jobs/domain.h"
 #include "daemon/jobs/lifecycle.h"
 
@@ -55,6 +56,45 @@ bool commit_is_due(const Daemon *daemon)
            audit_has_lines(daemon->audit);
 }
 
+/* If a power cut takes such a change, the job runs again, as if the cut had come a moment earlier.
+ * That would not hold once its checkpoint was removed, or it had begun on its predecessor's end. */
+static bool has_only_started_or_completed(const Job *job)
+{
+    return !job->cluster->token && !job->gate && !job_may_have_checkpoint(job->ad) &&
+           (job->status == JOB_RUNNING || job->status == JOB_COMPLETED);
+}
+
+/* So that a stream of short jobs does not wait for the disk at each step. An event log or a
+ * notice tells of a change at once, and so must not be ahead of the disk. */
+static bool may_lag(const Daemon *daemon)
+{
+    const Jobs changed = queue_changed(daemon->queue);
+    for (size_t i = 0; i < changed.count; i++)
+        if (!has_only_started_or_completed(changed.items[i]))
+            return false;
+    return changed.count && clock_ms() < storage_lag_ends_ms(daemon->storage) &&
+           !storage_needs_commit(daemon->storage) && !outbox_is_changed(daemon->outbox) &&
+           !deliveries_are_owed(daemon->deliveries);
+}
+
+bool commit_can_wait(const Daemon *daemon)
+{
+    const Jobs changed = queue_changed(daemon->queue);
+    for (size_t i = 0; i < changed.count; i++)
+        if (!changed.items[i]->left)
+            return false;
+    return may_lag(daemon) && !daemon->stopping && !server_has_parked_request(daemon->server);
+}
+
+void commit_catch_up(const Daemon *daemon)
+{
+    const int64_t due_ms = storage_lag_ends_ms(daemon->storage);
+    if (clock_ms() >= due_ms)
+        storage_sync(daemon->storage);
+    if (store_is_ahead_of_disk(storage_store(daemon->storage)))
+        alarm_set(daemon->basics->alarm, due_ms);
+}
+
 static void store_job(Store *store, const Runs *runs, const Job *job)
 {
     const Cluster *cluster = job->cluster;
@@ -104,6 +144,8 @@ bool commit_changes(const Daemon *daemon)
     Store *store = storage_store(daemon->storage);
     notices_record(daemon->notices);
     const Jobs changed = queue_changed(daemon->queue);
+    if (may_lag(daemon))
+        store_allow_lag(store);
     for (size_t i = 0; i < changed.count; i++)
         store_job(store, daemon->runs, changed.items[i]);
     facts_store(daemon->facts, store);

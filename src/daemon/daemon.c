@@ -53,7 +53,11 @@ static void take_turn(const Daemon *daemon)
             dispatch_jobs(daemon->dispatcher);
         gpus_settle_locks(daemon->gpus);
         turns_bid(daemon->turns);
-        if (!commit_is_due(daemon) || commit_changes(daemon)) {
+        const bool can_wait = commit_can_wait(daemon);
+        if (can_wait) {
+            alarm_set(daemon->basics->alarm, storage_lag_ends_ms(daemon->storage));
+        } else if (!commit_is_due(daemon) || commit_changes(daemon)) {
+            server_send_receipts(daemon->server);
             runs_act(daemon->runs);
             deliveries_act(daemon->deliveries);
         } else {
@@ -61,7 +65,7 @@ static void take_turn(const Daemon *daemon)
         }
         server_resume(daemon->server);
         if (storage_failure(daemon->storage) || daemon->stopping ||
-            (!dispatch_is_due(daemon->dispatcher) && !commit_is_due(daemon)))
+            (!dispatch_is_due(daemon->dispatcher) && (can_wait || !commit_is_due(daemon))))
             return;
     }
     alarm_set(daemon->basics->alarm, 0);
@@ -100,10 +104,13 @@ bool daemon_serve(DaemonKind kind, Error *error)
     if (!started)
         return false;
 
-    for (take_turn(daemon); !daemon->stopping; take_turn(daemon))
+    for (take_turn(daemon); !daemon->stopping; take_turn(daemon)) {
+        commit_catch_up(daemon);
         event_base_loop(process.basics.loop, EVLOOP_ONCE);
+    }
     outbox_sync_now(daemon->outbox);
     commit_changes(daemon);
+    storage_sync(daemon->storage);
     const size_t running = queue_running(daemon->queue).count;
     daemon_log("stopped, leaving %zu job%s running", running, running == 1 ? "" : "s");
     return true;

@@ -74,7 +74,8 @@ bool modules_listen(Daemon *daemon, Error *error)
     Gpus *gpus = daemon->gpus;
     Queue *queue = daemon->queue;
     JobEvents *events = daemon->events;
-    Server *server = daemon->server = server_new(basics, local, daemon->time_shares, error);
+    Server *server = daemon->server =
+        server_new(basics, local, storage, daemon->time_shares, error);
     if (!server)
         return false;
 

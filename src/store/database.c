@@ -99,10 +99,41 @@ static void step_once(Store *store, const char *sql, const Parameter *parameters
     store->write_failed = !rows_succeeded(&rows, &store->write_error);
 }
 
+static bool execute(Store *store, const char *sql, Error *error)
+{
+    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail(store, error);
+}
+
+void store_allow_lag(Store *store)
+{
+    store->may_lag = !store->in_transaction;
+}
+
+/* No commit behind a hole in the log would be found after a power cut. A checkpoint writes all the
+ * pages anew, into the database, and lets the log begin again. */
+static void mend_log(Store *store)
+{
+    if (!store->log_is_in_doubt)
+        return;
+    store->log_is_in_doubt = sqlite3_wal_checkpoint(store->db, NULL) != SQLITE_OK;
+    store->write_failed = store->log_is_in_doubt && !fail(store, &store->write_error);
+}
+
+static void begin(Store *store)
+{
+    mend_log(store);
+    const char *mode = store->may_lag ? "PRAGMA synchronous = NORMAL" : "PRAGMA synchronous = FULL";
+    if (store->lags == store->may_lag || execute(store, mode, &store->write_error))
+        store->lags = store->may_lag;
+    else
+        store->write_failed = true;
+    step_once(store, "BEGIN", NULL, 0);
+}
+
 void database_write(Store *store, const char *sql, const Parameter *parameters, size_t count)
 {
     if (!store->in_transaction)
-        step_once(store, "BEGIN", NULL, 0);
+        begin(store);
     store->in_transaction = true;
     step_once(store, sql, parameters, count);
 }
@@ -111,17 +142,29 @@ bool store_commit(Store *store, Error *error)
 {
     if (store->in_transaction)
         step_once(store, "COMMIT", NULL, 0);
+    else
+        mend_log(store);
     const bool failed = store->write_failed;
-    store->in_transaction = store->write_failed = false;
+    store->in_transaction = store->may_lag = store->write_failed = false;
     if (!failed)
         return true;
     sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
     return error_set(error, "%s", store->write_error.message);
 }
 
-static bool execute(Store *store, const char *sql, Error *error)
+bool store_is_ahead_of_disk(const Store *store)
 {
-    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK || fail(store, error);
+    return store->is_ahead_of_disk;
+}
+
+bool store_sync(Store *store, Error *error)
+{
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(store->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    store->is_ahead_of_disk = false;
+    store->log_is_in_doubt = log->pMethods->xSync(log, SQLITE_SYNC_NORMAL) != SQLITE_OK;
+    return !store->log_is_in_doubt ||
+           error_system(error, "cannot write %s-wal to disk", store->path);
 }
 
 static bool read_number(Store *store, const char *sql, int64_t *number, Error *error)
@@ -210,6 +253,8 @@ Store *store_open(const char *path, Error *error)
         !read_number(store, "SELECT seq FROM sqlite_sequence WHERE name = 'clusters'",
                      &store->last_cluster, error))
         return NULL;
+    /* A daemon that was killed may have left a commit that lags. */
+    store->is_ahead_of_disk = true;
     return TAKE(store);
 }
 

@@ -24,6 +24,10 @@ struct Store {
     char *path;
     int64_t last_cluster;
     bool in_transaction;
+    bool may_lag; /* of this transaction or the next: see store_allow_lag() */
+    bool lags;    /* what SQLite was last told */
+    bool is_ahead_of_disk;
+    bool log_is_in_doubt; /* a sync has failed, after which the kernel may drop the pages */
     bool write_failed;
     Error write_error;
     Prepared *prepared;

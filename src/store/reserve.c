@@ -63,6 +63,8 @@ static int on_commit(void *context, sqlite3 *db, const char *name, int frames)
     (void)db;
     (void)name;
     Store *store = context;
+    /* Only here is it known that a commit has written, and so has synced unless it lags. */
+    store->is_ahead_of_disk = store->lags;
     Reserve *reserve = &store->reserve;
     const int64_t step = reserve->bytes / 4 + 1, before = reserve->used_bytes;
     reserve->used_bytes = (int64_t)frames * FRAME_BYTES;

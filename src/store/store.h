@@ -42,6 +42,12 @@ void store_remove_events(Store *store, int64_t serial);
  * removes the fact. */
 void store_put_fact(Store *store, const char *kind, const char *name, const char *value);
 bool store_commit(Store *store, Error *error);
+/* Lets the next commit return before the disk has it. It then outlasts the process, but outlasts a
+ * power cut only after store_sync() or an ordinary commit. It must precede the first write. */
+void store_allow_lag(Store *store);
+bool store_is_ahead_of_disk(const Store *store);
+/* Only for a store that is ahead. After a failure, commits fail until the disk is well again. */
+bool store_sync(Store *store, Error *error);
 /* ENOSPC or EDQUOT while commits use up the room that was kept for them, and otherwise 0. */
 int store_lack_of_room(Store *store);
 

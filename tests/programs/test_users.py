@@ -251,6 +251,12 @@ def test_a_user_has_only_so_many_jobs_queued(team_on):
     team.alice.submit("true")
 
 
+def test_a_job_that_has_just_ended_is_not_among_those(allot_on):
+    allot = allot_on("a", config="MAX_JOBS_PER_OWNER = 1")
+    for _ in range(10):
+        allot("run", "true")
+
+
 def test_a_log_that_is_never_done_holds_up_only_its_owner(team):
     """After a restart the log is read through, to see what it has, and this one is endless."""
     job = team.alice.submit_text("executable = /bin/true\nlog = log\nhold = true\nqueue")

@@ -1,7 +1,9 @@
 #include "scratch.h"
 
+#include <errno.h>
 #include <stdio.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "job/attributes.h"
 #include "store/database.h"
@@ -145,6 +147,69 @@ TEST(an_environment_that_has_drifted_gets_a_new_template)
     assert_in_range(number_from(store, "SELECT length(ad) FROM clusters WHERE id = 100"), 1, 50);
 }
 
+static void commit_fact(Store *store, const char *name, const char *value)
+{
+    store_put_fact(store, "kind", name, value);
+    assert_true(store_commit(store, NULL));
+}
+
+TEST(a_commit_that_lags_is_on_disk_only_after_a_sync_or_a_commit_that_writes)
+{
+    OWNED(Store) *store = store_open("queue.db", NULL);
+    assert_true(store_load(store, &(StoreLoader){0}, NULL, NULL));
+    assert_true(store_is_ahead_of_disk(store));
+    assert_true(store_sync(store, NULL));
+    assert_false(store_is_ahead_of_disk(store));
+
+    store_allow_lag(store);
+    commit_fact(store, "first", "1");
+    assert_true(store_is_ahead_of_disk(store));
+    commit_fact(store, "missing", NULL);
+    assert_true(store_is_ahead_of_disk(store));
+    commit_fact(store, "second", "2");
+    assert_false(store_is_ahead_of_disk(store));
+
+    store_put_fact(store, "kind", "third", "3");
+    store_allow_lag(store);
+    commit_fact(store, "fourth", "4");
+    assert_false(store_is_ahead_of_disk(store));
+    assert_int_equal(number_from(store, "SELECT count(*) FROM facts"), 4);
+}
+
+static int fail_to_sync(sqlite3_file *file, int flags)
+{
+    (void)file, (void)flags;
+    errno = EIO;
+    return SQLITE_IOERR_FSYNC;
+}
+
+TEST(after_a_failed_sync_no_commit_succeeds_until_the_database_has_every_page)
+{
+    OWNED(Store) *store = store_open("queue.db", NULL);
+    assert_true(store_load(store, &(StoreLoader){0}, NULL, NULL));
+    store_allow_lag(store);
+    commit_fact(store, "first", "only in the log");
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(store->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    const sqlite3_io_methods *sound = log->pMethods;
+    sqlite3_io_methods failing = *sound;
+    failing.xSync = fail_to_sync;
+
+    log->pMethods = &failing;
+    const bool synced = store_sync(store, NULL), committed_nothing = store_commit(store, NULL);
+    store_allow_lag(store);
+    store_put_fact(store, "kind", "second", "2");
+    const bool committed = store_commit(store, NULL);
+    log->pMethods = sound;
+    assert_false(synced || committed_nothing || committed);
+
+    assert_true(store_commit(store, NULL));
+    AUTO(Buf) file = {0};
+    assert_true(file_read("queue.db", &file, SIZE_MAX, NULL));
+    assert_non_null(memmem(file.data, file.length, "only in the log", strlen("only in the log")));
+    assert_int_equal(number_from(store, "SELECT count(*) FROM facts"), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -154,6 +219,8 @@ int main(void)
         in_scratch(like_environments_are_stored_once_and_go_with_their_last_job),
         in_scratch(no_user_has_anothers_template),
         in_scratch(an_environment_that_has_drifted_gets_a_new_template),
+        in_scratch(a_commit_that_lags_is_on_disk_only_after_a_sync_or_a_commit_that_writes),
+        in_scratch(after_a_failed_sync_no_commit_succeeds_until_the_database_has_every_page),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

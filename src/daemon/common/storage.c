@@ -2,15 +2,19 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "base/files.h"
 #include "client/home.h"
 #include "daemon/common/log.h"
+
+enum { LAG_MS = 100 };
 
 struct Storage {
     Store *store;
     bool wanted;
     bool failing;
     Error error;
+    int64_t synced_ms; /* when the disk last had all of the store */
 };
 
 Storage *storage_open(const char *state_folder, Error *error)
@@ -46,16 +50,36 @@ bool storage_needs_commit(const Storage *storage)
     return storage->wanted || storage->failing;
 }
 
-bool storage_commit(Storage *storage)
+static bool note_outcome(Storage *storage, bool stored)
 {
-    const bool stored = store_commit(storage->store, &storage->error);
     if (!stored)
         error_wrap(&storage->error, "the queue cannot be saved");
     if (stored == storage->failing)
         daemon_log("%s", stored ? "the queue can be saved again" : storage->error.message);
     storage->failing = !stored;
-    storage->wanted = false;
+    if (!store_is_ahead_of_disk(storage->store))
+        storage->synced_ms = clock_ms();
     return stored;
+}
+
+bool storage_commit(Storage *storage)
+{
+    storage->wanted = false;
+    return note_outcome(storage, store_commit(storage->store, &storage->error));
+}
+
+int64_t storage_lag_ends_ms(const Storage *storage)
+{
+    return storage->synced_ms + LAG_MS;
+}
+
+bool storage_sync(Storage *storage)
+{
+    if (!store_is_ahead_of_disk(storage->store))
+        return true;
+    const bool synced = store_sync(storage->store, &storage->error);
+    storage->synced_ms = clock_ms();
+    return synced || note_outcome(storage, false);
 }
 
 const char *storage_failure(const Storage *storage)

@@ -15,5 +15,13 @@ void storage_want_commit(Storage *storage);
 /* Whether one was asked for, or the last one failed. */
 bool storage_needs_commit(const Storage *storage);
 bool storage_commit(Storage *storage);
+
+/* After each sync, commits may lag behind the disk for a tenth of a second. This gives the end of
+ * that time, by clock_ms(). */
+int64_t storage_lag_ends_ms(const Storage *storage);
+/* Puts any commits that have lagged on disk. It must come before anyone is told of them. A failure
+ * counts as a failed commit. */
+bool storage_sync(Storage *storage);
+
 /* Why the last commit failed, or NULL if it did not. */
 const char *storage_failure(const Storage *storage);

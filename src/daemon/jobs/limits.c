@@ -33,6 +33,10 @@ bool limits_admit_jobs(const Limits *limits, const char *user, size_t count, Err
     for (size_t i = 0; (cluster = queue_cluster_at(limits->queue, i)); i++)
         if (text_equal(cluster->owner, user))
             queued += cluster->present;
+    /* Those that have ended stay in the queue until the commit. */
+    const Jobs changed = queue_changed(limits->queue);
+    for (size_t i = 0; i < changed.count; i++)
+        queued -= changed.items[i]->left && text_equal(changed.items[i]->cluster->owner, user);
     return queued + count <= (size_t)limit ||
            error_set(error,
                      "nothing was queued: a user may have %lld jobs in the queue "

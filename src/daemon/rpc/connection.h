@@ -25,6 +25,7 @@ typedef struct {
     /* If not NULL, is called once the request is over, however that came about. */
     void (*release)(void *context, bool client_left);
     bool keeps_seat; /* it may last long, and only on this connection: see seats.h */
+    bool is_receipt; /* its reply says only that the commit is made, so no act need come first */
 } Parking;
 
 struct Connection {

@@ -23,6 +23,7 @@ enum { ACCEPT_PAUSE_MS = 20 };
 struct Server {
     const Basics *basics;
     const LocalMachine *local;
+    Storage *storage;
     TimeShares *time_shares;
     int fd;
     char *path;
@@ -217,12 +218,12 @@ bool server_listen(Server *server, Error *error)
     return true;
 }
 
-Server *server_new(const Basics *basics, const LocalMachine *local, TimeShares *time_shares,
-                   Error *error)
+Server *server_new(const Basics *basics, const LocalMachine *local, Storage *storage,
+                   TimeShares *time_shares, Error *error)
 {
     Server *server = NEW(Server);
-    *server =
-        (Server){basics, local, time_shares, -1, path_join(basics->home.meeting, HOME_SOCKET)};
+    *server = (Server){basics,      local, storage,
+                       time_shares, -1,    path_join(basics->home.meeting, HOME_SOCKET)};
     if (server_listen(server, error)) {
         server->seating = seating_for(server->fd);
         return server;
@@ -294,6 +295,35 @@ static void send_away_unseated(Server *server)
     }
 }
 
+bool server_has_parked_request(const Server *server)
+{
+    for (const Connection *each = server->connections; each; each = each->next)
+        if (each->parking.resume)
+            return true;
+    return false;
+}
+
+static void resume(const Server *server, Connection *connection)
+{
+    AUTO(TimeCharge) charge = time_charge_to(connection->time_share);
+    const Parking *parking = &connection->parking;
+    Error error;
+    Reply outcome = parking->resume(parking->context, connection, &error);
+    /* What a client is told of the queue must outlast a power cut. */
+    if (outcome == REPLY_READY && !storage_sync(server->storage)) {
+        error_set(&error, "%s", storage_failure(server->storage));
+        outcome = REPLY_REFUSED;
+    }
+    conclude(connection, outcome, &error);
+}
+
+void server_send_receipts(Server *server)
+{
+    for (Connection *each = server->connections; each; each = each->next)
+        if (each->parking.is_receipt)
+            resume(server, each);
+}
+
 void server_resume(Server *server)
 {
     if (server->accept_again_ms > clock_ms()) {
@@ -305,11 +335,8 @@ void server_resume(Server *server)
     for (Connection *each = server->connections; each; each = each->next) {
         if (each->paused && !(each->paused = time_share_is_spent(each->time_share)))
             event_add(each->readable, NULL);
-        if (!each->parking.resume)
-            continue;
-        AUTO(TimeCharge) charge = time_charge_to(each->time_share);
-        Error error;
-        conclude(each, each->parking.resume(each->parking.context, each, &error), &error);
+        if (each->parking.resume)
+            resume(server, each);
     }
     if (server->connection_count > server->seating.seats)
         send_away_unseated(server);
@@ -317,6 +344,8 @@ void server_resume(Server *server)
 
 void server_answer_with(Connection *connection, int fd)
 {
+    const Server *server = connection->server;
+    storage_sync(server->storage);
     connection->fd_to_pass = fd;
     conclude(connection, REPLY_READY, NULL);
 }

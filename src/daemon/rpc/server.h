@@ -1,14 +1,15 @@
 /* The daemon's socket. It accepts clients, and hands each request to the module that serves it. */
 #pragma once
 
+#include "daemon/common/storage.h"
 #include "daemon/gpus/machine.h"
 #include "daemon/rpc/connection.h"
 
 typedef struct Server Server;
 
 /* Without time shares, it serves only the daemon's own user. */
-Server *server_new(const Basics *basics, const LocalMachine *local, TimeShares *time_shares,
-                   Error *error);
+Server *server_new(const Basics *basics, const LocalMachine *local, Storage *storage,
+                   TimeShares *time_shares, Error *error);
 /* Stops listening, and sends what it can of the replies that are under way. Accepts NULL. */
 void server_destroy(Server *server);
 
@@ -24,7 +25,10 @@ typedef struct {
 
 void server_route(Server *server, Route route);
 
-/* After a commit: resumes each parked request. */
+bool server_has_parked_request(const Server *server);
+/* Right after a commit: answers the requests that wait for nothing else. */
+void server_send_receipts(Server *server);
+/* After a commit and the acts that follow from it: resumes each parked request. */
 void server_resume(Server *server);
 /* Sends a parked client its reply now, with the descriptor, which is taken over. */
 void server_answer_with(Connection *connection, int fd);

@@ -171,7 +171,7 @@ static Reply handle_submit(void *context, Connection *connection, Error *error)
     message_add(&connection->reply, "warning", missed);
     message_add(&connection->reply, "warning",
                 logout_warning(with->basics->logout_risk, connection->user, connection->peer.uid));
-    return connection_park(connection, (Parking){acknowledge, with->storage});
+    return connection_park(connection, (Parking){acknowledge, with->storage, .is_receipt = true});
 }
 
 void submit_serve(Server *server, SubmitNeeds *needs)
