@@ -87,7 +87,11 @@ def daemon_files(run: Runner, name: str) -> List[str]:
     for pid in pids:
         pids += subprocess.run(["pgrep", "-P", pid], stdout=subprocess.PIPE,
                                text=True).stdout.split()
-    return [Path(f"/proc/{pid}/{name}").read_text() for pid in pids]
+    texts = [Path(f"/proc/{pids[0]}/{name}").read_text()]
+    for pid in pids[1:]:
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # It has just ended.
+            texts.append(Path(f"/proc/{pid}/{name}").read_text())
+    return texts
 
 
 def daemon_megabytes(run: Runner, measure: str = "Rss") -> float:
