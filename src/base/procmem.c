@@ -47,14 +47,15 @@ void procmem_descendants(pid_t ancestor, PidList *list)
         add_children(list->items[next++], list);
 }
 
-/* 0 if the file has no such line, or cannot be read. */
+/* 0 if the file has no such line, cannot be read, or gives a size that no machine has. */
 static int64_t read_kb(pid_t pid, const char *file, const char *label)
 {
     AUTO_FREE char *path = xasprintf("/proc/%d/%s", (int)pid, file);
     AUTO(Buf) text = {0};
     const char *line =
         file_read(path, &text, FILE_LIMIT, NULL) ? strstr(buf_text(&text), label) : NULL;
-    return line ? strtoll(line + strlen(label), NULL, 10) : 0;
+    const int64_t kb = line ? strtoll(line + strlen(label), NULL, 10) : 0;
+    return kb > 0 && kb < INT64_MAX / PROCESS_LIMIT / 2 ? kb : 0;
 }
 
 int64_t procmem_total_kb(const PidList *list)
