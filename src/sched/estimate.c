@@ -167,7 +167,7 @@ Estimate estimate_remainder(const RunTimes *times, const Likeness *job, int64_t 
     const Sample sample = sample_of(times, job, ran);
     Estimate estimate = estimate_from(sample, ran);
     estimate.is_close = sample.closeness >= LIKE_WIDTH;
-    const Estimate at_most = estimate_of(BASIS_LIMIT, (double)(job->limit - age));
+    const Estimate at_most = estimate_of(BASIS_LIMIT, (double)job->limit - (double)age);
     if (!job->limit)
         return estimate;
     if (estimate.basis != BASIS_LIKE_JOBS)
