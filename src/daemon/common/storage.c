@@ -57,15 +57,16 @@ static bool note_outcome(Storage *storage, bool stored)
     if (stored == storage->failing)
         daemon_log("%s", stored ? "the queue can be saved again" : storage->error.message);
     storage->failing = !stored;
-    if (!store_is_ahead_of_disk(storage->store))
-        storage->synced_ms = clock_ms();
     return stored;
 }
 
 bool storage_commit(Storage *storage)
 {
     storage->wanted = false;
-    return note_outcome(storage, store_commit(storage->store, &storage->error));
+    const bool stored = store_commit(storage->store, &storage->error);
+    if (!store_is_ahead_of_disk(storage->store))
+        storage->synced_ms = clock_ms();
+    return note_outcome(storage, stored);
 }
 
 int64_t storage_lag_ends_ms(const Storage *storage)
