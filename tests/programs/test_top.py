@@ -238,7 +238,7 @@ def test_a_signal_leaves_the_terminal_as_it_was(allot, top, number):
 
 def test_it_ends_with_its_terminal_even_under_nohup(allot, top):
     screen = top(allot, "trap '' HUP; echo $$ >pid; exec allot top")
-    screen("kill-server")
+    screen.close()
     eventually(lambda: not process_state(int(allot.read("pid"))), "top to end")
 
 
