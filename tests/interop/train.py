@@ -11,6 +11,7 @@ from pathlib import Path
 import torch
 import torch.distributed as distributed
 
+WORKERS = 2
 heard = []
 
 
@@ -33,7 +34,8 @@ def any_rank(condition):
 def batches():
     data = torch.utils.data.TensorDataset(torch.rand(4096, 8))
     shield = outlast_shutdown if Path("shutdown-is-coming").exists() else None
-    loader = torch.utils.data.DataLoader(data, 4, num_workers=2, worker_init_fn=shield)
+    loader = torch.utils.data.DataLoader(data, 4, num_workers=WORKERS, worker_init_fn=shield,
+                                         persistent_workers=True)
     while True:
         yield from loader
 
@@ -47,6 +49,9 @@ def main():
     if state["step"]:
         model.load_state_dict(state["model"])
     source = batches()
+    # The workers serve in turn. One that has not yet served may still be open to SIGTERM.
+    for _ in range(WORKERS):
+        next(source)
     for step, (batch,) in enumerate(source, state["step"] + 1):
         model.zero_grad()
         model(batch).square().mean().backward()
