@@ -17,6 +17,8 @@ allot_layer(sched allot_job allot_gpu m)
 
 allot_layer(shepherd allot_base)
 allot_program(shepherd libexec/allot shepherd/shepherd_main.c allot_shepherd)
+# It is forked twice for each job, and a fork pays for every mapping.
+target_link_options(shepherd PRIVATE -Wl,-z,noseparate-code)
 
 allot_layer(launch allot_shepherd allot_sched)
 

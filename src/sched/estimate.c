@@ -95,10 +95,15 @@ void run_times_add(RunTimes *times, PastRun run)
 
 void run_times_encode(const RunTimes *times, Buf *text)
 {
-    for (const PastRun *run = times->runs; run < times->runs + times->count; run++)
-        buf_addf(text, "%" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %d %" PRIx64 "\n",
-                 run->likeness.cluster, run->likeness.gpus, run->likeness.limit, run->seconds,
-                 run->failed, run->likeness.command);
+    for (const PastRun *run = times->runs; run < times->runs + times->count; run++) {
+        const int64_t numbers[] = {run->likeness.cluster, run->likeness.gpus, run->likeness.limit,
+                                   run->seconds, run->failed};
+        for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+            buf_add_int(text, numbers[i]);
+            buf_add_char(text, ' ');
+        }
+        buf_addf(text, "%" PRIx64 "\n", run->likeness.command);
+    }
 }
 
 void run_times_decode(RunTimes *times, const char *text)

@@ -138,17 +138,27 @@ static void decode_member(Plan *plan, const Member *member, const char *value)
         text_to_int(value, place);
 }
 
+/* Fields mostly come in the table's order, so the search goes on from the last one. */
+static const Member *find_member(const char *name, size_t *last)
+{
+    for (size_t tried = 0; tried < COUNT_OF(members); tried++) {
+        if (text_equal(members[*last].name, name))
+            return &members[*last];
+        *last = (*last + 1) % COUNT_OF(members);
+    }
+    return NULL;
+}
+
 bool plan_decode(Plan *plan, const Message *message)
 {
     const Member *const end = members + COUNT_OF(members);
     for (const Member *member = members; member < end; member++)
         if (member->type == NUMBER)
             *(int64_t *)place_of(plan, member) = member->if_absent;
+    size_t last = 0;
     for (Field field = {0}; message_next(message, &field);) {
-        const Member *member = members;
-        while (member < end && !text_equal(member->name, field.name))
-            member++;
-        if (member < end)
+        const Member *member = find_member(field.name, &last);
+        if (member)
             decode_member(plan, member, field.value);
     }
     return plan->folder && plan->scratch && plan->program;
