@@ -15,6 +15,7 @@
 #include "launch/state_paths.h"
 #include "launch/transfer_plan.h"
 #include "launch/variables.h"
+#include "shepherd/scratch.h"
 
 enum { JOB_PRINTER, SLOT_PRINTER, PRINTER_COUNT };
 
@@ -180,12 +181,13 @@ char *launch_scratch_folder(const LaunchSettings *settings, const char *state_fo
                             const char *user, const char *run_name)
 {
     const char *execute = settings->execute;
+    AUTO_FREE char *name = xstrndup(run_name, SCRATCH_NAME_LIMIT);
     if (!execute) {
         AUTO_FREE char *kept = state_user_folder(state_folder, user);
-        return text_concat(kept, "/scratch/", run_name);
+        return text_concat(kept, "/scratch/", name);
     }
     AUTO_FREE char *parent = user ? path_join(execute, user) : xstrdup(execute);
-    return path_join(parent, run_name);
+    return path_join(parent, name);
 }
 
 static bool add_command(const Planner *planner, const JobPlace *place, Error *error)

@@ -67,9 +67,9 @@ void job_environment(const Plan *plan, StrList *environment)
         if (!is_settled(plan, environment, plan->default_variables.items[i]))
             strlist_add(&given, plan->default_variables.items[i]);
     strlist_add_all(&given, &plan->variables);
-    const char *link = scratch_link(plan);
-    for (size_t i = 0; link && i < COUNT_OF(linked); i++)
-        strlist_adopt(&given, text_concat(linked[i], "=", link));
+    AUTO_FREE char *short_name = scratch_short_name(plan);
+    for (size_t i = 0; short_name && i < COUNT_OF(linked); i++)
+        strlist_adopt(&given, text_concat(linked[i], "=", short_name));
     strlist_adopt(&given, given_variables_record(&given));
     environment_apply(environment, &given);
     if (plan->attached && !plan_inherits_all(plan))

@@ -62,7 +62,7 @@ typedef struct {
 typedef struct {
     char *folder; /* the run's own: see run_folder.h */
     char *scratch;
-    char *scratch_link;  /* a shorter name to make for it, or NULL */
+    char *scratch_link;  /* to make to its parent, or NULL: see scratch.h */
     char *output_folder; /* to make first, or NULL */
     char *job_ad;        /* the text of the two files that the scratch folder starts with */
     char *machine_ad;

@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -12,20 +14,43 @@
 
 /* A socket's path has at most 107 bytes, and Ray puts its own 66 bytes below TMPDIR. */
 enum { TMPDIR_LIMIT = 41 };
+_Static_assert(sizeof "/tmp/allot.12345678" + SCRATCH_NAME_LIMIT <= TMPDIR_LIMIT, "it must fit");
 
-char *scratch_link_for(const char *scratch)
+/* Two daemons can share a folder for scratch folders, and each removes its link when it is done. */
+char *scratch_link_for(const char *scratch, const char *state_folder)
 {
-    return strlen(scratch) <= TMPDIR_LIMIT
-               ? NULL
-               : xasprintf("/tmp/allot-job-%016" PRIx64, text_hash(scratch));
+    if (strlen(scratch) <= TMPDIR_LIMIT)
+        return NULL;
+    AUTO_FREE char *parent = path_parent(scratch);
+    AUTO_FREE char *key = text_concat(state_folder, ":", parent);
+    return xasprintf("/tmp/allot.%08" PRIx32, (uint32_t)text_hash(key));
 }
 
 /* Anyone can make a name in /tmp, but only its owner can replace it. */
-static bool is_own_link(const char *link)
+static bool is_own_link(const char *link, const char *target)
 {
     struct stat status;
-    return link && lstat(link, &status) == 0 && S_ISLNK(status.st_mode) &&
-           status.st_uid == geteuid();
+    char found[PATH_MAX] = "";
+    return lstat(link, &status) == 0 && status.st_uid == geteuid() &&
+           readlink(link, found, sizeof found - 1) > 0 && text_equal(found, target);
+}
+
+char *scratch_short_name(const Plan *plan)
+{
+    AUTO_FREE char *parent = path_parent(plan->scratch);
+    return plan->scratch_link && is_own_link(plan->scratch_link, parent)
+               ? path_join(plan->scratch_link, path_base(plan->scratch))
+               : NULL;
+}
+
+/* One that is there is touched, or on a busy machine it would grow old enough to be cleaned away. A
+ * full or read-only /tmp costs the job only its short TMPDIR. */
+static void provide_link(const Plan *plan)
+{
+    AUTO_FREE char *parent = path_parent(plan->scratch);
+    if (symlink(parent, plan->scratch_link) < 0)
+        lutimes(plan->scratch_link, NULL);
+    errno = 0;
 }
 
 static bool write_ad(const char *scratch, const char *name, const char *text, Error *error)
@@ -39,30 +64,10 @@ bool scratch_make(const Plan *plan, Error *error)
     const char *scratch = plan->scratch;
     if (!folder_make(scratch, S_IRWXU, error))
         return false;
-    /* A full or read-only /tmp costs the job only its short TMPDIR. */
-    if (plan->scratch_link && symlink(scratch, plan->scratch_link) < 0)
-        errno = 0;
+    if (plan->scratch_link)
+        provide_link(plan);
     return write_ad(scratch, SCRATCH_JOB_AD, plan->job_ad, error) &&
            write_ad(scratch, SCRATCH_MACHINE_AD, plan->machine_ad, error);
-}
-
-const char *scratch_link(const Plan *plan)
-{
-    return is_own_link(plan->scratch_link) ? plan->scratch_link : NULL;
-}
-
-void scratch_remove_link(const Plan *plan)
-{
-    if (scratch_link(plan))
-        unlink(plan->scratch_link);
-}
-
-void scratch_remove_orphan(const char *scratch)
-{
-    AUTO_FREE char *link = scratch_link_for(scratch);
-    if (is_own_link(link))
-        unlink(link);
-    tree_remove(scratch, NULL);
 }
 
 /* After a power cut, a daemon finds a scratch folder by the run's own folder, which was removed
@@ -79,7 +84,6 @@ static void settle_removal(const Plan *plan)
 /* Most jobs leave only the two ads, and then the folder need not be searched. */
 int scratch_remove(const Plan *plan)
 {
-    scratch_remove_link(plan);
     const int folder = open(plan->scratch, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     unlinkat(folder, SCRATCH_JOB_AD, 0);
     unlinkat(folder, SCRATCH_MACHINE_AD, 0);

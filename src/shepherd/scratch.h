@@ -6,18 +6,18 @@
 #define SCRATCH_JOB_AD ".job.ad"
 #define SCRATCH_MACHINE_AD ".machine.ad"
 
-/* The shorter name that a scratch folder needs to serve as TMPDIR, for the caller to free; or NULL
- * if its own will do. */
-char *scratch_link_for(const char *scratch);
+enum { SCRATCH_NAME_LIMIT = 21 }; /* of the folder's own name, so that its short one fits */
+
+/* Where a folder's path is too long for TMPDIR, a link in /tmp leads to its parent. A shepherd
+ * makes that, and the daemon removes it once no run needs it. Returns its path, for the caller to
+ * free; or NULL if none is needed. */
+char *scratch_link_for(const char *scratch, const char *state_folder);
 
 bool scratch_make(const Plan *plan, Error *error);
-/* The plan's link, or NULL if it has none or that could not be made. */
-const char *scratch_link(const Plan *plan);
+/* The folder's path by way of the plan's link, for the caller to free. NULL if the plan has no
+ * link, or that could not be made. */
+char *scratch_short_name(const Plan *plan);
 
-/* Removes the folder and its link. Returns a descriptor for the caller to close, or -1. Only the
- * closing frees the folder's space, which can wait for the disk. */
+/* Returns a descriptor for the caller to close, or -1. Only the closing frees the folder's space,
+ * which can wait for the disk. */
 int scratch_remove(const Plan *plan);
-/* For a folder that is to be kept. */
-void scratch_remove_link(const Plan *plan);
-/* Removes both for a shepherd that did not live to. Call it as the job's user. */
-void scratch_remove_orphan(const char *scratch);

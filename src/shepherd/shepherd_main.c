@@ -152,7 +152,6 @@ static int run_job(const Plan *plan, int control, int *link, RunEnd *end)
         error_set(&end->hold.reason, "%s; the job's files are kept in %s", end->hold.reason.message,
                   plan->scratch);
         end->failed = true;
-        scratch_remove_link(plan);
     }
     stand_in_leave(stand_in, end);
     end->ended = time(NULL);

@@ -4,6 +4,7 @@ import os
 import pwd
 import signal
 import socket
+import stat
 from pathlib import Path
 
 import pytest
@@ -235,8 +236,14 @@ def start_using_tmpdir(allot):
     short, *others, scratch = allot.read("told").split()
     assert others == [short, short] and len(short) <= 41
     assert (Path(scratch) / "mine").exists() and os.path.samefile(short, scratch)
-    assert os.stat(short).st_mode & 0o777 == 0o700
+    # Not a link, of which `cp -r $TMPDIR out` would copy nothing else.
+    assert os.lstat(short).st_mode == stat.S_IFDIR | 0o700
     return job, gate, [short, scratch]
+
+
+def give_deep_home(allot):
+    allot.home = allot.folder / ("deep" * 20)
+    allot.environment["ALLOT_HOME"] = str(allot.home)
 
 
 @pytest.mark.parametrize("ending", ["exits", "is killed"])
@@ -246,8 +253,7 @@ def test_tmpdir_is_short_and_private_and_goes_with_the_job(request, daemon, endi
         allot = request.getfixturevalue("team").alice
     else:
         allot = request.getfixturevalue("allot")
-        allot.home = allot.folder / ("deep" * 20)
-        allot.environment["ALLOT_HOME"] = str(allot.home)
+        give_deep_home(allot)
     job, gate, paths = start_using_tmpdir(allot)
     if ending == "exits":
         gate.open()
@@ -259,6 +265,47 @@ def test_tmpdir_is_short_and_private_and_goes_with_the_job(request, daemon, endi
         os.kill(shepherd, signal.SIGKILL)
         allot.reaches(job, HELD)
     assert not any(map(os.path.lexists, paths))
+    eventually(lambda: not os.path.lexists(Path(paths[0]).parent), "the link to go")
+
+
+def test_tmpdir_outlasts_other_jobs_and_a_restart(allot):
+    give_deep_home(allot)
+    _, _, (short, scratch) = start_using_tmpdir(allot)
+    link = Path(short).parent
+    os.utime(link, (0, 0), follow_symlinks=False)
+    allot("shutdown")
+    other = of_file(allot)["TMPDIR"]
+    assert Path(other).parent == link and other != short
+    allot("q")
+    assert os.path.samefile(short, scratch)
+    assert link.lstat().st_mtime, "a cleaner of /tmp would take it"
+
+
+def test_tmpdir_is_short_whatever_the_jobs_id(allot):
+    give_deep_home(allot)
+    allot.script("job", "echo $TMPDIR >told")
+    cluster = allot.submit_text("executable = job\nhold = true\nqueue 1001").split(".")[0]
+    allot("release", f"{cluster}.1000")
+    short = Path(allot.read("told").strip())
+    assert len(str(short)) <= 41 and short.name.startswith(f"{cluster}.1000-")
+
+
+@pytest.mark.parametrize("squatter", ["another's link", "a link elsewhere", "a folder"])
+def test_a_name_that_is_taken_in_tmp_costs_a_job_only_the_short_name(team, squatter):
+    first = of_file(team.alice)
+    link, parent = Path(first["TMPDIR"]).parent, Path(first["_CONDOR_SCRATCH_DIR"]).parent
+    eventually(lambda: not os.path.lexists(link), "the link to go")
+    owner = parent.stat().st_uid
+    if squatter == "a folder":
+        link.mkdir()
+    else:
+        link.symlink_to(parent if squatter == "another's link" else "/var/tmp")
+    os.lchown(link, owner + (squatter == "another's link"), -1)
+    try:
+        given = of_file(team.alice)
+    finally:
+        link.rmdir() if squatter == "a folder" else link.unlink(missing_ok=True)
+    assert given["TMPDIR"] == given["_CONDOR_SCRATCH_DIR"]
 
 
 def test_a_read_only_tmp_costs_a_job_only_the_short_name(team):

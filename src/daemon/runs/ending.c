@@ -14,7 +14,6 @@
 #include "launch/cgroup.h"
 #include "shepherd/code/stand_in.h"
 #include "shepherd/container/client.h"
-#include "shepherd/scratch.h"
 
 enum { CLIENT_NEWS_MS = 1000 };
 
@@ -125,7 +124,7 @@ static void remove_scratch(void *context, Message *result)
     const char *user = home_account_for(&run->basics->home, run->job->cluster->owner);
     if (!run->scratch || !task_become(user, NULL))
         return;
-    scratch_remove_orphan(run->scratch);
+    tree_remove(run->scratch, NULL);
     const char *checkout = ad_string(run->job->ad, ATTR_ALLOT_GIT_CHECKOUT, NULL);
     if (checkout && ad_bool(run->job->ad, ATTR_ALLOT_SNAPSHOT, false))
         stand_in_remove_orphan(checkout, run->name);
@@ -240,7 +239,7 @@ static void remove_stale(void *context, Message *result)
     if (!task_become(stale->user, NULL))
         return;
     for (size_t i = 0; i < stale->folders.count; i++)
-        scratch_remove_orphan(stale->folders.items[i]);
+        tree_remove(stale->folders.items[i], NULL);
 }
 
 /* Adds the run's scratch folder, unless that was left on purpose. */

@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "base/token.h"
+#include "shepherd/scratch.h"
 
 static Run *run_named(const Basics *basics, Confinement *confinement, Job *job, const char *name,
                       const char *boot_id)
@@ -33,6 +34,12 @@ Run *run_new(const Basics *basics, Confinement *confinement, Job *job, Claim *cl
     return run;
 }
 
+void run_set_scratch(Run *run, char *scratch)
+{
+    run->scratch = scratch;
+    run->scratch_link = scratch_link_for(scratch, run->basics->home.state);
+}
+
 void run_encode(const Run *run, Message *message)
 {
     message_add(message, "name", run->name);
@@ -54,7 +61,8 @@ Run *run_decode(const Basics *basics, Confinement *confinement, Job *job, const 
     const char *name = message_get(message, "name"), *boot_id = message_get(message, "boot_id");
     Run *run = run_named(basics, confinement, job, name ? name : "unnamed", boot_id ? boot_id : "");
     const char *scratch = message_get(message, "scratch");
-    run->scratch = scratch ? xstrdup(scratch) : NULL;
+    if (scratch)
+        run_set_scratch(run, xstrdup(scratch));
     run->isolation = (Isolation)message_get_int(message, "isolation", ISOLATION_NONE);
     message_get_list(message, "cgroup", &run->cgroup);
     const char *cpus = message_get(message, "cpus");
@@ -90,6 +98,7 @@ void run_destroy(Run *run)
     free(run->name);
     free(run->folder);
     free(run->scratch);
+    free(run->scratch_link);
     free(run->boot_id);
     free(run);
 }

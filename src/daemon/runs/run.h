@@ -29,7 +29,8 @@ typedef struct {
     Confinement *confinement;
     char *name; /* of its folders: the job's id, and a token */
     char *folder;
-    char *scratch; /* NULL if release 0.1 started it */
+    char *scratch;      /* NULL if release 0.1 started it */
+    char *scratch_link; /* which it may share with others, or NULL */
     char *boot_id;
     int64_t started_ms; /* by clock_ms(), in its own boot; 0 if unknown */
     RunPhase phase;     /* set by run_enter() */
@@ -80,6 +81,8 @@ Run *run_new(const Basics *basics, Confinement *confinement, Job *job, Claim *cl
 void run_encode(const Run *run, Message *message);
 Run *run_decode(const Basics *basics, Confinement *confinement, Job *job, const Message *message);
 /* It leaves the run's processes alone. */
+/* Takes over the path. */
+void run_set_scratch(Run *run, char *scratch);
 void run_destroy(Run *run);
 
 void run_enter(Run *run, RunPhase phase);

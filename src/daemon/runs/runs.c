@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/files.h"
@@ -25,7 +26,8 @@ struct Runs {
     Handover handover;
     RunList list;
     MemoryMeter *meter;
-    StrList spent; /* ended runs' folders: each is the proof of an end until that is stored */
+    StrList spent;       /* ended runs' folders: each is the proof of an end until that is stored */
+    StrList spent_links; /* their scratch links, which the next runs may need again */
     uint64_t revision;
     int64_t shutdown_ms; /* when a run last ended as if by a shutdown, or 0 */
 };
@@ -113,6 +115,7 @@ void runs_destroy(Runs *runs)
     memory_meter_destroy(runs->meter);
     free(runs->list.items);
     strlist_clear(&runs->spent);
+    strlist_clear(&runs->spent_links);
     free(runs);
 }
 
@@ -149,8 +152,9 @@ void runs_assign(Runs *runs, Job *job, Claim *claim)
     run->gpu_time = gpu_time_of(machine, held);
     run->account = run_account_begin(machine, held, accounting_waited(job, held->started));
     const Home *home = &runs->with.basics->home;
-    run->scratch = launch_scratch_folder(local_launch_settings(runs->with.local), home->state,
-                                         home_account_for(home, job->cluster->owner), run->name);
+    run_set_scratch(run,
+                    launch_scratch_folder(local_launch_settings(runs->with.local), home->state,
+                                          home_account_for(home, job->cluster->owner), run->name));
     choose_cpus(runs, run);
     run->confinement->choose(run);
     sharing_choose_limit(run, runs->with.local);
@@ -272,6 +276,8 @@ static void finish(Runs *runs, Run *run, const char *interruption)
                       &local_settings(runs->with.local)->rules.periodic);
     account_for(runs, run, was_wanted, interruption != NULL);
     strlist_add(&runs->spent, run->folder);
+    if (run->scratch_link)
+        strlist_adopt(&runs->spent_links, TAKE(run->scratch_link));
     drop(runs, run);
 }
 
@@ -296,6 +302,18 @@ static void remove_folders(void *context, Message *result)
         run_folder_remove(folders->items[i]);
 }
 
+static void remove_unneeded_links(Runs *runs)
+{
+    for (size_t i = 0; i < runs->spent_links.count; i++) {
+        bool is_needed = false;
+        for (size_t j = 0; j < runs->list.count && !is_needed; j++)
+            is_needed = text_equal(runs->list.items[j]->scratch_link, runs->spent_links.items[i]);
+        if (!is_needed)
+            unlink(runs->spent_links.items[i]);
+    }
+    strlist_clear(&runs->spent_links);
+}
+
 void runs_act(Runs *runs)
 {
     const RunsNeeds *with = &runs->with;
@@ -317,6 +335,7 @@ void runs_act(Runs *runs)
     if (runs->spent.count)
         with->confinement->remove_folders(remove_folders, &runs->spent);
     strlist_clear(&runs->spent);
+    remove_unneeded_links(runs);
     runs_collect(runs);
 }
 

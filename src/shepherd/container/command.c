@@ -92,8 +92,9 @@ static void add_mounts(const Plan *plan, StrList *argv)
     add_mount(plan, plan->working_folder, folder_inside(plan), argv);
     if (!text_equal(scratch, folder_inside(plan)))
         add_mount(plan, scratch, scratch, argv);
-    if (scratch_link(plan))
-        add_mount(plan, scratch, plan->scratch_link, argv);
+    AUTO_FREE char *short_name = scratch_short_name(plan);
+    if (short_name)
+        add_mount(plan, scratch, short_name, argv);
     if (!plan->container.program && !program_in_folder(plan))
         add_mount(plan, program, program, argv);
 }
