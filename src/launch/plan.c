@@ -106,7 +106,6 @@ typedef struct {
     const Launch *launch;
     const Ad *job; /* with $$() expanded */
     bool is_command;
-    const char *scratch;
     Plan *plan;
 } Planner;
 
@@ -256,7 +255,7 @@ static void add_conduct(const Planner *planner)
     const Launch *launch = planner->launch;
     Plan *plan = planner->plan;
     plan->folder = xstrdup(launch->run_folder);
-    plan->scratch = xstrdup(planner->scratch);
+    plan->scratch = xstrdup(launch->scratch);
     plan->attached = job_is_attached(planner->job);
     plan->command = planner->is_command;
     plan->umask = ad_int(planner->job, ATTR_ALLOT_UMASK, 022);
@@ -285,10 +284,8 @@ bool plan_make(const Launch *launch, Plan *plan, Hold *hold)
     AUTO_FREE char *kept = state_user_folder(launch->state_folder, launch->user);
     state_name_output(job, kept);
 
-    AUTO_FREE char *scratch = launch_scratch_folder(launch->settings, launch->state_folder,
-                                                    launch->user, launch->run_name);
     AUTO_FREE char *checkpoint = state_checkpoint_folder(kept, launch->claim->job);
-    const Planner planner = {launch, job, is_command(job), scratch, plan};
+    const Planner planner = {launch, job, is_command(job), plan};
     add_conduct(&planner);
     AUTO_FREE char *outputs = path_join(kept, "output");
     if (text_after(ad_string(job, ATTR_OUT, ""), outputs) ||
@@ -296,7 +293,7 @@ bool plan_make(const Launch *launch, Plan *plan, Hold *hold)
         plan->output_folder = TAKE(outputs);
 
     AUTO(JobPlace) place = {0};
-    if (!transfer_plan(job, (TransferFolders){scratch, checkpoint}, &plan->transfer, &place,
+    if (!transfer_plan(job, (TransferFolders){launch->scratch, checkpoint}, &plan->transfer, &place,
                        hold) ||
         !add_command(&planner, &place, &hold->reason) || !add_isolation(&planner, &hold->reason) ||
         !add_resource_variables(&planner, &plan->warnings, &hold->reason) ||

@@ -281,6 +281,16 @@ def test_tmpdir_outlasts_other_jobs_and_a_restart(allot):
     assert link.lstat().st_mtime, "a cleaner of /tmp would take it"
 
 
+def test_a_link_that_a_killed_daemon_left_goes_with_its_runs_folder(allot):
+    give_deep_home(allot)
+    link = Path(of_file(allot)["TMPDIR"]).parent
+    allot("shutdown")
+    (allot.home / "runs/1.0-0123456789abcdef").mkdir()
+    link.symlink_to(allot.home / "scratch")
+    allot("q")
+    eventually(lambda: not os.path.lexists(link), "the link to go")
+
+
 def test_tmpdir_is_short_whatever_the_jobs_id(allot):
     give_deep_home(allot)
     allot.script("job", "echo $TMPDIR >told")

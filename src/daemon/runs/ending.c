@@ -14,6 +14,7 @@
 #include "launch/cgroup.h"
 #include "shepherd/code/stand_in.h"
 #include "shepherd/container/client.h"
+#include "shepherd/scratch.h"
 
 enum { CLIENT_NEWS_MS = 1000 };
 
@@ -242,13 +243,16 @@ static void remove_stale(void *context, Message *result)
         tree_remove(stale->folders.items[i], NULL);
 }
 
-/* Adds the run's scratch folder, unless that was left on purpose. */
+/* Adds the run's link, and its scratch folder unless that was left on purpose. */
 static void find_stale(StaleScratch *stale, const Basics *basics, const LaunchSettings *settings,
-                       const char *run_folder)
+                       const char *run_folder, StrList *links)
 {
     RunEnd end;
     AUTO_FREE char *scratch =
         launch_scratch_folder(settings, basics->home.state, stale->user, path_base(run_folder));
+    char *link = scratch_link_for(scratch, basics->home.state);
+    if (link)
+        strlist_adopt(links, link);
     if (!(run_folder_read_end(run_folder, &end) && run_end_keeps_scratch(&end)))
         strlist_adopt(&stale->folders, TAKE(scratch));
 }
@@ -260,7 +264,7 @@ static uid_t owner_of(const char *folder)
 }
 
 void ending_remove_stale_scratch(const Basics *basics, const LaunchSettings *settings,
-                                 const StrList *run_folders)
+                                 const StrList *run_folders, StrList *links)
 {
     /* One child takes all neighbours in the list that have one owner. */
     for (size_t i = 0; i < run_folders->count;) {
@@ -268,7 +272,7 @@ void ending_remove_stale_scratch(const Basics *basics, const LaunchSettings *set
         AUTO_FREE char *name = user_name_of(owner);
         StaleScratch stale = {home_account_for(&basics->home, name)};
         do
-            find_stale(&stale, basics, settings, run_folders->items[i++]);
+            find_stale(&stale, basics, settings, run_folders->items[i++], links);
         while (i < run_folders->count && owner_of(run_folders->items[i]) == owner);
         task_detach(remove_stale, &stale);
         strlist_clear(&stale.folders);

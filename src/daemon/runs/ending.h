@@ -10,6 +10,6 @@ void ending_learn(Run *run);
 /* For a run that has no processes, and whose end is known by other means. */
 void ending_declare(Run *run, const RunEnd *end);
 /* For the folders of runs whose ends an earlier daemon stored: removes, in children, any scratch
- * folders that a power cut has brought back. */
+ * folders that a power cut has brought back. Adds their links in /tmp to `links`. */
 void ending_remove_stale_scratch(const Basics *basics, const LaunchSettings *settings,
-                                 const StrList *run_folders);
+                                 const StrList *run_folders, StrList *links);

@@ -80,9 +80,9 @@ Run *run_new(const Basics *basics, Confinement *confinement, Job *job, Claim *cl
 /* For the store, and back. */
 void run_encode(const Run *run, Message *message);
 Run *run_decode(const Basics *basics, Confinement *confinement, Job *job, const Message *message);
-/* It leaves the run's processes alone. */
-/* Takes over the path. */
+/* It takes over the path. */
 void run_set_scratch(Run *run, char *scratch);
+/* It leaves the run's processes alone. */
 void run_destroy(Run *run);
 
 void run_enter(Run *run, RunPhase phase);

@@ -191,7 +191,7 @@ static void find_spent_folders(Runs *runs)
             strlist_adopt(&runs->spent, path_join(parent, names.items[i]));
     }
     ending_remove_stale_scratch(runs->with.basics, local_launch_settings(runs->with.local),
-                                &runs->spent);
+                                &runs->spent, &runs->spent_links);
 }
 
 void runs_adopt(Runs *runs)

@@ -44,6 +44,7 @@ static bool make_plan(Run *run, const LocalMachine *local, Plan *plan, Hold *hol
                            .slot = slot,
                            .run_name = run->name,
                            .run_folder = run->folder,
+                           .scratch = run->scratch,
                            .state_folder = home->state,
                            .open_files = run->basics->open_files,
                            .isolation = run->isolation,
