@@ -22,15 +22,22 @@ UPGRADED = b"HTTP/1.1 101 UPGRADED\r\nConnection: Upgrade\r\nUpgrade: tcp\r\n\r\
 class Container:
     def __init__(self, name, request):
         self.name, self.request = name, request
-        self.process = None
+        self._process, self._starting = None, threading.Lock()
         self.started = threading.Event()
+
+    @property
+    def process(self):
+        """Its command can be at work before Popen has returned, so this waits for that."""
+        with self._starting:
+            return self._process
 
     def start(self):
         variables = dict(entry.split("=", 1) for entry in self.request["Env"])
-        self.process = subprocess.Popen(
-            self.request["Cmd"], cwd=self.request["WorkingDir"], bufsize=0,
-            env={"PATH": "/usr/bin:/bin", "NVIDIA_VISIBLE_DEVICES": "all", **variables},
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        with self._starting:
+            self._process = subprocess.Popen(
+                self.request["Cmd"], cwd=self.request["WorkingDir"], bufsize=0,
+                env={"PATH": "/usr/bin:/bin", "NVIDIA_VISIBLE_DEVICES": "all", **variables},
+                stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         self.started.set()
 
     def wait(self):
