@@ -241,11 +241,6 @@ def start_using_tmpdir(allot):
     return job, gate, [short, scratch]
 
 
-def give_deep_home(allot):
-    allot.home = allot.folder / ("deep" * 20)
-    allot.environment["ALLOT_HOME"] = str(allot.home)
-
-
 @pytest.mark.parametrize("ending", ["exits", "is killed"])
 @pytest.mark.parametrize("daemon", ["personal", "team"])
 def test_tmpdir_is_short_and_private_and_goes_with_the_job(request, daemon, ending):
@@ -253,7 +248,7 @@ def test_tmpdir_is_short_and_private_and_goes_with_the_job(request, daemon, endi
         allot = request.getfixturevalue("team").alice
     else:
         allot = request.getfixturevalue("allot")
-        give_deep_home(allot)
+        allot.use_deep_home()
     job, gate, paths = start_using_tmpdir(allot)
     if ending == "exits":
         gate.open()
@@ -269,7 +264,7 @@ def test_tmpdir_is_short_and_private_and_goes_with_the_job(request, daemon, endi
 
 
 def test_tmpdir_outlasts_other_jobs_and_a_restart(allot):
-    give_deep_home(allot)
+    allot.use_deep_home()
     _, _, (short, scratch) = start_using_tmpdir(allot)
     link = Path(short).parent
     os.utime(link, (0, 0), follow_symlinks=False)
@@ -282,7 +277,7 @@ def test_tmpdir_outlasts_other_jobs_and_a_restart(allot):
 
 
 def test_a_link_that_a_killed_daemon_left_goes_with_its_runs_folder(allot):
-    give_deep_home(allot)
+    allot.use_deep_home()
     link = Path(of_file(allot)["TMPDIR"]).parent
     allot("shutdown")
     (allot.home / "runs/1.0-0123456789abcdef").mkdir()
@@ -292,7 +287,7 @@ def test_a_link_that_a_killed_daemon_left_goes_with_its_runs_folder(allot):
 
 
 def test_tmpdir_is_short_whatever_the_jobs_id(allot):
-    give_deep_home(allot)
+    allot.use_deep_home()
     allot.script("job", "echo $TMPDIR >told")
     cluster = allot.submit_text("executable = job\nhold = true\nqueue 1001").split(".")[0]
     allot("release", f"{cluster}.1000")

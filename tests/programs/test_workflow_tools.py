@@ -122,8 +122,7 @@ def test_nextflow_follows_its_tasks(allot):
 
 def test_python_s_multiprocessing_works_however_deep_the_state_folder_is(allot):
     """It puts a socket below TMPDIR, and a socket's path is short. Parsl's workers need it."""
-    allot.home = allot.folder / ("deep" * 20)
-    allot.environment["ALLOT_HOME"] = str(allot.home)
+    allot.use_deep_home()
     job = allot.submit_text(
         f"executable = {sys.executable}\ntransfer_executable = false\nerror = errors\n"
         "arguments = \"-c 'import multiprocessing; multiprocessing.Manager().shutdown()'\"\nqueue"

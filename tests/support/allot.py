@@ -192,6 +192,11 @@ class Allot:
         }
         self.configure(config)
 
+    def use_deep_home(self):
+        """A state folder whose path is too long for a socket or a short TMPDIR."""
+        self.home = self.folder / ("deep" * 20)
+        self.environment["ALLOT_HOME"] = str(self.home)
+
     def configure(self, text):
         """Replaces the configuration; a running daemon needs `reconfig`."""
         self.config.write_text(f"NUM_CPUS = 16\nMEMORY = 65536\n{text}\n")
