@@ -258,6 +258,9 @@ static void add_conduct(const Planner *planner)
     plan->scratch = xstrdup(launch->scratch);
     plan->attached = job_is_attached(planner->job);
     plan->command = planner->is_command;
+    /* A command keeps its submitter's TMPDIR. */
+    if (launch->scratch_link && !plan->command)
+        plan->scratch_link = xstrdup(launch->scratch_link);
     plan->umask = ad_int(planner->job, ATTR_ALLOT_UMASK, 022);
     plan->open_files = launch->open_files;
     const char *inherited = ad_string(planner->job, ATTR_ALLOT_PROCESS_SETTINGS, NULL);

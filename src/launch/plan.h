@@ -27,7 +27,8 @@ typedef struct {
     const Ad *slot; /* the job's own */
     const char *run_name;
     const char *run_folder;
-    const char *scratch; /* from launch_scratch_folder() */
+    const char *scratch;      /* from launch_scratch_folder() */
+    const char *scratch_link; /* from scratch_link_for() */
     const char *state_folder;
     int64_t open_files; /* the job's soft limit */
     Isolation isolation;

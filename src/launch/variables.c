@@ -116,7 +116,6 @@ static void add_for_file(const VariableLaunch *launch, Plan *plan)
         add(&plan->default_variables, thread_names->items[i], cpus);
     for (size_t i = 0; i < COUNT_OF(temporary_folders); i++)
         add(&plan->variables, temporary_folders[i], plan->scratch);
-    plan->scratch_link = scratch_link_for(plan->scratch, launch->state_folder);
     expand_scratch_marks(&plan->own_variables, plan->scratch);
     add(&plan->variables, "BATCH_SYSTEM", "HTCondor");
     add(&plan->variables, "_CONDOR_JOB_PIDS", "");

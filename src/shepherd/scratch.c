@@ -1,6 +1,5 @@
 #include "shepherd/scratch.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -50,7 +49,6 @@ static void provide_link(const Plan *plan)
     AUTO_FREE char *parent = path_parent(plan->scratch);
     if (symlink(parent, plan->scratch_link) < 0)
         lutimes(plan->scratch_link, NULL);
-    errno = 0;
 }
 
 static bool write_ad(const char *scratch, const char *name, const char *text, Error *error)

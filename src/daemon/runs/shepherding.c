@@ -45,6 +45,7 @@ static bool make_plan(Run *run, const LocalMachine *local, Plan *plan, Hold *hol
                            .run_name = run->name,
                            .run_folder = run->folder,
                            .scratch = run->scratch,
+                           .scratch_link = run->scratch_link,
                            .state_folder = home->state,
                            .open_files = run->basics->open_files,
                            .isolation = run->isolation,
